@@ -1,0 +1,37 @@
+"""Bayesian clustering of grouped, sequential data.
+
+The names in `__all__`, and the measures in `stickzoo.evaluation`, are the public surface.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from stickzoo.data import Grouped, InputError, Notice, read
+    from stickzoo.models import DP, Fit, Fixed, News, load
+
+    from ._segment import example, segment
+
+__all__ = ["DP", "Fit", "Fixed", "Grouped", "InputError", "News", "Notice", "example", "load", "read", "segment"]
+
+# Names load on first use, so that the command line can answer before JAX is imported.
+_HOMES = {
+    **dict.fromkeys(("Grouped", "InputError", "Notice", "read"), ".data"),
+    **dict.fromkeys(("DP", "Fit", "Fixed", "News", "load"), ".models"),
+    **dict.fromkeys(("example", "segment"), "._segment"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name == "__version__":
+            return import_module("importlib.metadata").version(__name__)
+        if name == "evaluation":
+            return import_module(".evaluation", __name__)
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name], __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "evaluation"]

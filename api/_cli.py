@@ -1,0 +1,174 @@
+"""The command line. Heavy imports wait until a command has checked its arguments."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...",
+        show_default=False,
+        help="Text files, SRT, WebVTT, Whisper JSON, tables with the columns transcript and text, or folders of them.",
+    ),
+]
+Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"stickzoo {version('stickzoo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _stickzoo(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Bayesian clustering of grouped, sequential data."""
+
+
+@app.command()
+def segment(
+    files: Files = None,
+    categories: Annotated[
+        str | None,
+        typer.Option(metavar="N|NAMES", help="How many categories come in a fixed order, or their names: a,b,c."),
+    ] = None,
+    stories: Annotated[
+        str | None,
+        typer.Option(metavar="N|COLUMN", help="The known number of stories per transcript, or the column that has it."),
+    ] = None,
+    recurring: Annotated[bool, typer.Option("--recurring", help="Link stories that several transcripts tell.")] = False,
+    language: Annotated[
+        str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")
+    ] = "en",
+    encoding: Encoding = "utf-8",
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 0,
+    out: Out = None,
+    save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file, for `stickzoo label`.")] = None,
+    example: Annotated[bool, typer.Option("--example", help="Use a few invented, model-written bulletins.")] = False,
+) -> None:
+    """Cut transcripts into stories and categories."""
+    with _plain_messages():
+        from stickzoo.data import EXAMPLE, EXAMPLE_CATEGORIES, Grouped, InputError, read_transcripts
+
+        from ._output import check_destination, deliver
+
+        if example == bool(files):
+            raise InputError("give either the files to segment or --example")
+        check_destination(out, files or [])
+        check_destination(save, files or [], endings=[".nc"])
+        count = None if stories is None else _number_or_text(stories)
+        table = read_transcripts(files or [EXAMPLE], language, encoding, [count] if isinstance(count, str) else [])
+        counts = _counts_in(table, count) if isinstance(count, str) else count
+        default = ",".join(EXAMPLE_CATEGORIES) if example else "1"
+        sections = _number_or_text(default if categories is None else categories)
+        data = Grouped.from_frame(table, ["transcript"], language=language)
+
+        _cache_compilations()
+        from stickzoo.models import News
+
+        model = News(
+            sections.split(",") if isinstance(sections, str) else sections, recurring=recurring, stories=counts
+        )
+        fit = model.fit(data, seed=seed)
+        if save is not None:
+            fit.save(save)
+        deliver(fit.labels(), fit.segments(), out)
+
+
+@app.command()
+def label(
+    fit: Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")],
+    files: Files = None,
+    encoding: Encoding = "utf-8",
+    out: Out = None,
+) -> None:
+    """Label new transcripts with a saved fit, or with no FILE show its own."""
+    with _plain_messages():
+        from stickzoo.data import read
+
+        from ._output import check_destination, deliver
+
+        check_destination(out, files or [])
+        _cache_compilations()
+        from stickzoo.models import load
+
+        saved = load(fit)
+        new = read(files, language=saved.data.language or "none", encoding=encoding) if files else None
+        deliver(saved.labels(new, level=2), saved.segments(new), out)
+
+
+def main() -> None:
+    app(prog_name="stickzoo")
+
+
+@contextmanager
+def _plain_messages() -> Iterator[None]:
+    """Notices become one line each on standard error, and a user's mistake a message with exit status 2."""
+    from stickzoo.data import InputError, Notice
+
+    from ._terminal import printable
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(f"note: {printable(message)}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = show
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly
+        except (InputError, OSError) as error:
+            print(f"error: {printable(error)}", file=sys.stderr)
+            raise typer.Exit(2) from error
+
+
+def _cache_compilations() -> None:
+    """Compiling is most of a small run, so keep its results for the next."""
+    import jax
+    from platformdirs import user_cache_path
+
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        jax.config.update("jax_compilation_cache_dir", str(user_cache_path("stickzoo") / "jax"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def _number_or_text(argument: str) -> int | str:
+    from stickzoo.data import InputError
+
+    if not any(map(str.isalpha, argument)) and "," not in argument:
+        try:
+            return int(argument)
+        except ValueError:
+            raise InputError(f"{argument!r} is neither a whole number nor a name") from None
+    return argument
+
+
+def _counts_in(table: "pd.DataFrame", column: str) -> dict[str, int]:
+    """Each transcript's count, which may stand on all its rows or on only some."""
+    from stickzoo.data import InputError
+
+    counts = {}
+    for name, cells in table.groupby("transcript", sort=False)[column]:
+        found = sorted({str(cell).removesuffix(".0") for cell in cells} - {""})
+        if len(found) != 1 or not found[0].isdecimal():
+            raise InputError(f"column {column!r} needs one whole number for transcript {name}, but has {found[:4]}")
+        counts[str(name)] = int(found[0])
+    return counts

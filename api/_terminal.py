@@ -1,0 +1,58 @@
+"""The table of stories on a terminal."""
+
+import sys
+import unicodedata
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+_PIPE_WIDTH = 140
+
+
+def printable(value: object) -> str:
+    """Users' text on one line, without control codes, in characters that the terminal's encoding has."""
+    plain = "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in str(value))
+    encoding = sys.stdout.encoding or "utf-8"
+    return plain.encode(encoding, "replace").decode(encoding)
+
+
+def place(story: Any) -> str:
+    """Where a story is: its times if it has them, else its sentences."""
+    start, end = getattr(story, "start", None), getattr(story, "end", None)
+    if pd.isna(start):
+        return f"{story.first}-{story.last}"
+    return clock(start) if pd.isna(end) else f"{clock(start)}-{clock(end)}"
+
+
+def clock(seconds: Any) -> str:
+    minutes, rest = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}" if minutes >= 60 else f"{minutes}:{rest:02d}"
+
+
+def has_categories(stories: pd.DataFrame) -> bool:
+    return set(stories["category"]) != {0}
+
+
+def show_stories(stories: pd.DataFrame) -> None:
+    console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
+    table = stories.assign(place=[place(story) for story in stories.itertuples()], text=stories.get("text", ""))
+    narrow = ["story", *["category"] * has_categories(stories), *["topic"] * ("topic" in stories), "place"]
+    widths = {name: table[name].astype(str).str.len().max() for name in narrow}
+
+    for transcript, rows in table.groupby("transcript", sort=False):
+        shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True, collapse_padding=True)
+        for name in narrow:
+            heading = (
+                name if name != "place" else "time" if "start" in rows and rows["start"].notna().any() else "sentences"
+            )
+            shown.add_column(heading, width=max(widths[name], len(heading)), no_wrap=True)
+        shown.add_column("key words", ratio=1, no_wrap=True, style="cyan")
+        shown.add_column("first words", ratio=1, no_wrap=True)
+        for row in rows[[*narrow, "keywords", "text"]].itertuples(index=False):
+            shown.add_row(*(Text(printable(str(cell)[:300])) for cell in row))
+        count = f"{len(rows)} {'story' if len(rows) == 1 else 'stories'}"
+        console.print(Text.assemble((printable(transcript), "bold"), f": {count}"), shown, "", sep="\n")

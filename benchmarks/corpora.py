@@ -1,0 +1,49 @@
+"""Bulletins composed from the BBC articles of Greene and Cunningham (2006)."""
+
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import sentencex
+
+CATEGORIES = ("politics", "tech", "entertainment", "business", "sport")
+
+
+def read_articles(folder: Path) -> dict[str, list[list[str]]]:
+    """The sentences of every distinct article, without its headline, by category."""
+    archive = next(folder.rglob("bbc-fulltext.zip"), None)
+    if archive is None:
+        raise SystemExit(f"bbc-fulltext.zip is not under {folder}; docs/benchmarks.md says where it is published")
+    articles: dict[str, list[list[str]]] = {category: [] for category in CATEGORIES}
+    seen = set()
+    with zipfile.ZipFile(archive) as files:
+        for name in sorted(files.namelist()):
+            category = Path(name).parent.name
+            if category not in articles or not name.endswith(".txt") or not name.startswith("bbc/"):
+                continue
+            _headline, *paragraphs = files.read(name).decode().splitlines()
+            body = " ".join(" ".join(paragraphs).split())
+            if body not in seen:
+                seen.add(body)
+                sentences = [s.strip() for paragraph in paragraphs for s in sentencex.segment("en", paragraph)]
+                articles[category].append([sentence for sentence in sentences if sentence])
+    return articles
+
+
+def compose(articles: dict[str, list[list[str]]], seed: int, bulletins: int = 30) -> pd.DataFrame:
+    """One row per sentence: `transcript`, `text`, and the gold `story` and `category`.
+
+    Each category has 3 to 13 stories, a story is the first 4 to 13 sentences of an unused article, and one
+    bulletin in five lacks a category. The articles suffice for about 40 bulletins.
+    """
+    rng = np.random.default_rng(seed)
+    unused = {c: [texts[i] for i in rng.permutation(len(texts)) if len(texts[i]) >= 4] for c, texts in articles.items()}
+    rows = []
+    for bulletin in range(bulletins):
+        lacking = rng.choice(CATEGORIES) if bulletin % 5 == 4 else None
+        slots = [c for c in CATEGORIES if c != lacking for _ in range(rng.integers(3, 14))]
+        for story, category in enumerate(slots):
+            opening = unused[category].pop()[: rng.integers(4, 14)]
+            rows += [(f"bulletin-{seed}-{bulletin:02d}", text, story, category) for text in opening]
+    return pd.DataFrame(rows, columns=["transcript", "text", "story", "category"])

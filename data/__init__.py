@@ -1,0 +1,29 @@
+"""The Grouped container, readers and text preparation. These names serve the other rooms; users import `stickzoo`."""
+
+from .archive import Variables, from_archive, to_archive
+from .errors import InputError, Notice, notify
+from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_transcripts
+from .grouped import Grouped
+from .sources import Texts, as_grouped
+from .transcripts import Transcripts
+from .writing import check_writable, replacing
+
+__all__ = [
+    "EXAMPLE",
+    "EXAMPLE_CATEGORIES",
+    "Grouped",
+    "InputError",
+    "Notice",
+    "Texts",
+    "Transcripts",
+    "Variables",
+    "as_grouped",
+    "check_writable",
+    "from_archive",
+    "list_files",
+    "notify",
+    "read",
+    "read_transcripts",
+    "replacing",
+    "to_archive",
+]

@@ -1,0 +1,56 @@
+"""Grouped data as plain arrays, for the file that holds a fit."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .grouped import Grouped, Level
+
+Variables = dict[str, tuple[tuple[str, ...], np.ndarray]]  # name: (dimensions, values)
+
+
+def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
+    """Arrays with named dimensions, and the settings that go beside them as JSON."""
+    units = ["point", *(f"level_{i + 2}" for i in range(len(data._levels)))]
+    variables: Variables = {
+        "values": (("point", "value")[: data.values.ndim], data.values),
+        "places": (("row",), data._places),
+    }
+    for below, unit, level in zip(units, units[1:], data._levels, strict=False):
+        variables[f"{unit}_ids"] = ((unit,), level.ids)
+        variables[f"{unit}_owner"] = ((below,), level.owner)
+    for name, words in (("vocabulary", data.vocabulary), ("spellings", data._spellings)):
+        if words is not None:
+            variables[name] = (("word",), np.array(words, dtype=object))
+    details = {} if data._details is None else dict(data._details.items())
+    for name, column in details.items():
+        variables[name] = ((units[data._row_level - 1],), column.to_numpy())
+    settings = {
+        "levels": [level.name for level in data._levels],
+        "row_level": data._row_level,
+        "details": list(details),
+        "language": data.language,
+    }
+    return variables, settings
+
+
+def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) -> Grouped:
+    def words(name: str) -> tuple[str, ...] | None:
+        return tuple(map(str, arrays[name])) if name in arrays else None
+
+    def level(number: int, name: str) -> Level:
+        ids = arrays[f"level_{number}_ids"]
+        return Level(name, ids if ids.dtype.kind in "iuf" else ids.astype(object), arrays[f"level_{number}_owner"])
+
+    return Grouped(
+        values=arrays["values"],
+        vocabulary=words("vocabulary"),
+        _levels=tuple(level(number, name) for number, name in enumerate(settings["levels"], start=2)),
+        _row_level=settings["row_level"],
+        _places=arrays["places"],
+        _details=pd.DataFrame({name: arrays[name] for name in settings["details"]}) if settings["details"] else None,
+        _spellings=words("spellings"),
+        language=settings["language"],
+    )

@@ -1,0 +1,189 @@
+"""The one container that every model reads."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Int, Shaped
+from numpy.typing import ArrayLike
+
+from .errors import InputError
+from .tables import select
+from .words import content_words, language_code
+
+# Id arrays, outermost first. A mapping also names them.
+Groups = Sequence[ArrayLike] | Mapping[str, ArrayLike]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Level:
+    """The units of one level, such as the sentences, each group's members side by side."""
+
+    name: str
+    ids: Shaped[np.ndarray, " unit"]  # the user's own
+    owner: Int[np.ndarray, " member"]  # the unit that holds each member of the level below
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Grouped:
+    """Datapoints in nested groups, stored flat.
+
+    Make one with `from_texts`, `from_frame`, `from_arrays`, `from_counts` or `stickzoo.read`. Groups are
+    given outermost first, and an inner id means something only within its outer group. Rows of a group
+    need not be adjacent; they are in sequence as given, or by `order`.
+    """
+
+    values: Shaped[np.ndarray, "point ..."]  # word ids, or real vectors
+    vocabulary: tuple[str, ...] | None
+    _levels: tuple[Level, ...]  # innermost first
+    _row_level: int  # the level whose units were the input's rows: 1 for points, 2 for texts and count vectors
+    _places: Int[np.ndarray, " row"]  # where each input row is among those units
+    _details: pd.DataFrame | None = None  # text and times of those units
+    _spellings: tuple[str, ...] | None = None
+    language: str | None = None
+
+    @classmethod
+    def from_arrays(
+        cls,
+        values: ArrayLike,
+        groups: Groups = (),
+        *,
+        order: ArrayLike | None = None,
+        vocabulary: Sequence[str] | None = None,
+    ) -> Self:
+        """One row per datapoint: a vector of integers holds word ids, and anything else real values."""
+        points = np.asarray(values)
+        if points.dtype.kind not in "iuf" or points.ndim not in (1, 2) or not len(points):
+            raise InputError("values must be a non-empty vector or matrix of numbers; for text use from_texts")
+        words = None
+        if points.dtype.kind != "f" and points.ndim == 1:
+            words = _vocabulary(vocabulary, int(points.max()) + 1)
+            if len(outside := points[(points < 0) | (points >= len(words))]):
+                raise InputError(f"word id {outside[0]} is outside the vocabulary of {len(words)} words")
+            points = points.astype(np.int32)
+        elif vocabulary is not None:
+            raise InputError("a vocabulary goes with a vector of integer word ids")
+        else:
+            points = points.astype(np.float64).reshape(len(points), -1)
+        rows, levels = _nest(len(points), groups, order)
+        return cls(points[rows], words, levels, 1, np.argsort(rows))
+
+    @classmethod
+    def from_counts(
+        cls,
+        counts: Any,
+        groups: Groups = (),
+        *,
+        order: ArrayLike | None = None,
+        vocabulary: Sequence[str] | None = None,
+    ) -> Self:
+        """One row of word counts per text, as an array or a SciPy sparse matrix."""
+        from scipy.sparse import csr_array
+
+        table = csr_array(counts)
+        if table.ndim != 2 or not np.all(
+            np.isfinite(table.data) & (table.data >= 0) & (table.data.round() == table.data)
+        ):
+            raise InputError("counts must be a matrix of whole numbers, none negative")
+        words = _vocabulary(vocabulary, table.shape[1])
+        if len(words) != table.shape[1]:
+            raise InputError(f"counts has {table.shape[1]} columns, but the vocabulary has {len(words)} words")
+        rows, levels = _nest(table.shape[0], groups, order)
+        cells = table[rows].tocoo()
+        repeats = cells.data.astype(int)
+        texts = Level("row", rows, np.repeat(cells.row, repeats))
+        return cls(np.repeat(cells.col, repeats).astype(np.int32), words, (texts, *levels), 2, np.argsort(rows))
+
+    @classmethod
+    def from_texts(
+        cls, texts: Sequence[str], groups: Groups = (), *, order: ArrayLike | None = None, language: str = "en"
+    ) -> Self:
+        """One row per text. To the news model a row is a sentence if `groups` is given, else a whole transcript."""
+        written = [texts] if isinstance(texts, str) else list(texts)
+        for row, text in enumerate(written):
+            if not isinstance(text, str):
+                raise InputError(f"text {row} is of type {type(text).__name__}, not a string")
+        language = language_code(language)
+        rows, levels = _nest(len(written), groups, order)
+        details = pd.DataFrame({"text": [written[row] for row in rows]})
+        words = content_words(details["text"], language)
+        levels = (Level("row", rows, words.text), *levels)
+        return cls(words.ids, words.vocabulary, levels, 2, np.argsort(rows), details, words.spellings, language)
+
+    @classmethod
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        groups: Sequence[str] = (),
+        *,
+        text: str = "text",
+        order: str | None = None,
+        language: str = "en",
+    ) -> Self:
+        """One row per text, by column names. Numeric columns `start` and `end` are carried through as seconds."""
+        names = [groups] if isinstance(groups, str) else list(groups)
+        table = select(frame, [*names, text, *([order] if order else [])], optional=["start", "end"])
+        for name in names:
+            if (blank := table[name].isna() | (table[name] == "")).any():
+                raise InputError(f"column {name!r} is empty in {frame.index.name or 'row'} {blank.idxmax()}")
+        data = cls.from_texts(
+            ["" if pd.isna(cell) else str(cell) for cell in table[text]],
+            {name: table[name] for name in names},
+            order=table[order] if order else None,
+            language=language,
+        )
+        times = table.filter(["start", "end"]).select_dtypes("number").astype(float).iloc[np.argsort(data._places)]
+        return replace(data, _details=pd.concat([data._details, times.reset_index(drop=True)], axis=1))
+
+    @property
+    def levels(self) -> int:
+        """The depth of the nesting, counting the datapoints as level 1."""
+        return 1 + len(self._levels)
+
+    def __repr__(self) -> str:
+        kind = f"tokens of {len(self.vocabulary):,} words" if self.vocabulary is not None else "points"
+        nesting = "".join(f" < {len(level.ids):,} x {level.name}" for level in self._levels)
+        return f"Grouped({len(self.values):,} {kind}{nesting})"
+
+
+def _vocabulary(words: Sequence[str] | None, size: int) -> tuple[str, ...]:
+    vocabulary = tuple(map(str, range(size) if words is None else words))
+    if len(set(vocabulary)) < len(vocabulary):
+        raise InputError("the vocabulary lists a word twice")
+    return vocabulary
+
+
+def _nest(size: int, groups: Groups, order: ArrayLike | None) -> tuple[Int[np.ndarray, " row"], tuple[Level, ...]]:
+    """Arrange rows so that every group is contiguous. Groups keep the order in which they first appear."""
+    if size == 0:
+        raise InputError("the data has no rows")
+    named = dict(groups) if isinstance(groups, Mapping) else {f"group_{i}": ids for i, ids in enumerate(groups)}
+    columns = {name: _column(name, ids, size) for name, ids in named.items()}
+    rows = np.arange(size) if order is None else np.argsort(_column("order", order, size), kind="stable")
+
+    codes, code = [], np.zeros(size, dtype=np.int64)
+    for ids in columns.values():
+        code = pd.factorize(code * size + pd.factorize(ids)[0])[0]
+        codes.append(code)
+    if codes:
+        rows = rows[np.lexsort([code[rows] for code in reversed(codes)])]
+
+    levels, members = [], rows  # `members` holds one row of each unit of the level below
+    for (name, ids), code in reversed(list(zip(columns.items(), codes, strict=True))):
+        opens = np.diff(code[members], prepend=-1) != 0
+        members = members[opens]
+        levels.append(Level(name, ids[members], np.cumsum(opens) - 1))
+    return rows, tuple(levels)
+
+
+def _column(name: str, cells: ArrayLike, size: int) -> Shaped[np.ndarray, " row"]:
+    column = np.asarray(cells)
+    if column.shape != (size,):
+        raise InputError(f"{name} needs one entry for each of the {size} rows; groups is a list of such arrays")
+    if (missing := pd.isna(np.asarray(cells, dtype=object))).any():
+        raise InputError(f"{name} is missing in row {missing.argmax()}")
+    if name != "order" and column.dtype.kind not in "iuf":
+        return np.array([str(cell) for cell in column], dtype=object)  # so that ids save and load unchanged
+    return column

@@ -1,0 +1,54 @@
+"""The ways in which Python users hand over transcripts."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from .errors import InputError
+from .files import SUFFIXES, read
+from .grouped import Grouped
+from .sentences import split_text
+from .words import language_code
+
+Texts = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
+
+
+def as_grouped(texts: Texts, language: str) -> Grouped:
+    if isinstance(texts, Grouped):
+        return texts
+    if isinstance(texts, pd.DataFrame):
+        return Grouped.from_frame(texts, ["transcript"], language=language)
+    if isinstance(texts, Mapping) or (isinstance(texts, pd.Series) and texts.index.is_unique):
+        return from_transcripts(dict(texts.items()), language)
+    items = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else list(texts)
+    if items and all(map(_is_path, items)):
+        return read(items, language=language)
+    return from_transcripts(dict(enumerate(items)), language)
+
+
+def from_transcripts(transcripts: Mapping[Any, Any], language: str) -> Grouped:
+    """Each transcript is a text to split, or a list of its sentences."""
+    language = language_code(language)
+    names, sentences = [], []
+    for name, transcript in transcripts.items():
+        if isinstance(transcript, bytes) or not isinstance(transcript, Iterable):
+            kind = type(transcript).__name__
+            raise InputError(f"transcript {name} is of type {kind}; give texts, lists of sentences, or only paths")
+        own = split_text(transcript, language) if isinstance(transcript, str) else list(transcript)
+        if not own:
+            raise InputError(f"transcript {name} is empty")
+        names += [name] * len(own)
+        sentences += own
+    if not names:
+        raise InputError("there are no transcripts")
+    return Grouped.from_texts(sentences, {"transcript": pd.Series(names)}, language=language)
+
+
+def _is_path(item: object) -> bool:
+    """A file's name is never meant as a transcript of one word, even when it is misspelt."""
+    if not isinstance(item, str):
+        return isinstance(item, os.PathLike)
+    return os.path.exists(item) or (len(item.split()) == 1 and Path(item).suffix.lower() in SUFFIXES)

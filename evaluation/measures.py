@@ -1,0 +1,126 @@
+"""Measures of a segmentation against a gold one.
+
+Every measure takes two label sequences of one transcript, in which a segment is a run of equal labels.
+The unit is explicit: windows and tolerances count the sequences' elements, or, if `sizes` gives the number
+of tokens in each element, those tokens.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+from numpy.typing import ArrayLike
+
+Edges = Int[np.ndarray, " edge"]  # 0, where each later segment starts, and the total length
+
+
+class Matches(NamedTuple):
+    """Counts behind a precision and a recall. Pool transcripts with `Matches.pooled`."""
+
+    correct: int  # inferred items that match a gold one
+    inferred: int
+    found: int  # gold items that match an inferred one
+    gold: int
+
+    @classmethod
+    def pooled(cls, matches: "list[Matches]") -> "Matches":
+        return cls(*(sum(column) for column in zip(*matches, strict=True)))
+
+    @property
+    def precision(self) -> float:
+        """With nothing inferred, this is 1 if there was nothing to find, else 0."""
+        return self.correct / self.inferred if self.inferred else float(self.gold == 0)
+
+    @property
+    def recall(self) -> float:
+        """With nothing to find, this is 1 if nothing was inferred, else 0."""
+        return self.found / self.gold if self.gold else float(self.inferred == 0)
+
+    @property
+    def f1(self) -> float:
+        total = self.precision + self.recall
+        return 2 * self.precision * self.recall / total if total else 0.0
+
+
+def pk(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: ArrayLike | None = None) -> float:
+    """The share of pairs `window` apart that only one segmentation separates (Beeferman et al., 1999)."""
+    return _pk(*_edges(gold, inferred, sizes), window)
+
+
+def window_diff(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: ArrayLike | None = None) -> float:
+    """The share of pairs `window` apart with unequal numbers of boundaries between (Pevzner and Hearst, 2002)."""
+    ours, theirs = (_crossings(edges, window) for edges in _edges(gold, inferred, sizes))
+    return float(np.mean(ours != theirs))
+
+
+def half_mean_length(gold: ArrayLike, *, sizes: ArrayLike | None = None) -> int:
+    """The customary window: half the mean gold length, rounded half up."""
+    edges, _ = _edges(gold, gold, sizes)
+    return _window(np.diff(edges).mean() / 2, edges)
+
+
+def s_score(gold: ArrayLike, inferred: ArrayLike, *, sizes: ArrayLike | None = None) -> float:
+    """Mean Pk at the least, mean and greatest gold length (Mitra, 2015): S1 on stories, S2 on categories."""
+    ours, theirs = _edges(gold, inferred, sizes)
+    lengths = np.diff(ours)
+    return float(np.mean([_pk(ours, theirs, _window(k, ours)) for k in (lengths.min(), lengths.mean(), lengths.max())]))
+
+
+def aligned_segments(
+    gold: ArrayLike, inferred: ArrayLike, *, tolerance: int, sizes: ArrayLike | None = None
+) -> Matches:
+    """Segments whose two ends are each less than `tolerance` from those of a gold one (Mitra, 2015).
+
+    The paper's PR1 and RC1 use 10 tokens on stories; PR2 and RC2 use 500 on categories. Matching is not one to one.
+    """
+    ours, theirs = _edges(gold, inferred, sizes)
+    near = np.abs(ours[:, None] - theirs) < tolerance
+    aligned = near[:-1, :-1] & near[1:, 1:]
+    return Matches(int(aligned.any(0).sum()), len(theirs) - 1, int(aligned.any(1).sum()), len(ours) - 1)
+
+
+def matched_boundaries(
+    gold: ArrayLike, inferred: ArrayLike, *, tolerance: int, sizes: ArrayLike | None = None
+) -> Matches:
+    """Boundaries paired one to one, at most `tolerance` apart. Its `f1` is the boundary F1."""
+    ours, theirs = (edges[1:-1] for edges in _edges(gold, inferred, sizes))
+    pairs = i = j = 0
+    while i < len(ours) and j < len(theirs):  # on a line, pairing from the left is optimal
+        if abs(ours[i] - theirs[j]) <= tolerance:
+            pairs, i, j = pairs + 1, i + 1, j + 1
+        elif ours[i] < theirs[j]:
+            i += 1
+        else:
+            j += 1
+    return Matches(pairs, len(theirs), pairs, len(ours))
+
+
+def _edges(gold: ArrayLike, inferred: ArrayLike, sizes: ArrayLike | None) -> tuple[Edges, Edges]:
+    ours, theirs = np.asarray(gold), np.asarray(inferred)
+    if ours.ndim != 1 or ours.shape != theirs.shape or not len(ours):
+        raise ValueError(f"gold and inferred need one label per unit, but have shapes {ours.shape} and {theirs.shape}")
+    tokens = np.ones(len(ours), dtype=int) if sizes is None else np.asarray(sizes)
+    if tokens.shape != ours.shape or tokens.dtype.kind not in "iu" or tokens.min() < 0 or not tokens.any():
+        raise ValueError("sizes needs one whole number per unit, none negative and not all zero")
+    ends = np.cumsum(tokens)
+
+    def edges(labels: np.ndarray) -> Edges:
+        # A segment with no tokens has no extent, and drops out.
+        return np.unique([0, *ends[:-1][labels[1:] != labels[:-1]], ends[-1]]).astype(int)
+
+    return edges(ours), edges(theirs)
+
+
+def _window(length: float, edges: Edges) -> int:
+    return max(min(int(length + 0.5), int(edges[-1]) - 1), 1)
+
+
+def _crossings(edges: Edges, window: int) -> Int[np.ndarray, " pair"]:
+    if not 1 <= window < edges[-1]:
+        raise ValueError(f"the window must be at least 1 and less than the length {edges[-1]}, not {window}")
+    ordinal = np.repeat(np.arange(len(edges) - 1), np.diff(edges))
+    return ordinal[window:] - ordinal[:-window]
+
+
+def _pk(gold: Edges, inferred: Edges, window: int) -> float:
+    return float(np.mean((_crossings(gold, window) > 0) != (_crossings(inferred, window) > 0)))

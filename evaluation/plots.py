@@ -1,0 +1,41 @@
+"""Pictures of results. Matplotlib is imported only when one is drawn."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct for most colour-blind readers.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a900", "#666666")
+
+
+def timelines(sentences: pd.DataFrame, categories: Sequence[object]) -> "Figure":
+    """For each transcript, its stories in their categories' colours, under the boundary probabilities."""
+    import matplotlib.pyplot as plt
+    from matplotlib.patches import Patch
+    from matplotlib.ticker import MaxNLocator
+
+    transcripts = sentences.groupby("transcript", sort=False)
+    colours = {category: PALETTE[i % len(PALETTE)] for i, category in enumerate(categories)}
+    with plt.rc_context({"text.parse_math": False}):  # users' names may hold dollar signs
+        size = (10, 0.8 + 1.3 * len(transcripts))
+        figure, grid = plt.subplots(len(transcripts), figsize=size, sharex=True, squeeze=False, layout="constrained")
+        for axes, (name, rows) in zip(grid[:, 0], transcripts, strict=True):
+            rows = rows.reset_index(drop=True)
+            for _, story in rows.groupby("story"):
+                span, colour = (story.index[0], len(story)), colours[story["category"].iloc[0]]
+                axes.broken_barh([span], (-0.45, 0.35), facecolor=colour, edgecolor="white")
+            axes.vlines(rows.index[1:], 0, rows["boundary"].iloc[1:], color="#333333", linewidth=1.2)
+            axes.set(ylim=(-0.5, 1.05), yticks=[0, 1], ylabel="boundary")
+            axes.set_title(str(name), loc="left", fontsize="medium")
+            axes.spines[["top", "right"]].set_visible(False)
+            axes.spines["left"].set_bounds(0, 1)
+        axes.set(xlabel="sentence", xlim=(0, transcripts.size().max()))
+        axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+        if len(categories) > 1:
+            handles = [Patch(color=colour) for colour in colours.values()]
+            figure.legend(handles, list(map(str, categories)), loc="outside upper right", ncols=6, frameon=False)
+    return figure

@@ -1,0 +1,52 @@
+"""Random draws on whole arrays, in logs."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from .special import NEVER
+
+
+def uniform(key: PRNGKeyArray, shape: tuple[int, ...] = ()) -> Float[Array, "..."]:
+    """Uniform draws that are never 0, so their logs are finite."""
+    return jax.random.uniform(key, shape, minval=2.0**-24)
+
+
+def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """Logs of Gamma(concentration, 1) draws, by Marsaglia and Tsang (2000).
+
+    One rejection loop serves the whole array, where `jax.random.loggamma` runs a loop per element.
+    Gamma(a) = Gamma(a + 1) U^(1/a) keeps small concentrations from underflowing.
+    """
+    d = concentration + 2 / 3
+
+    def attempt(carry: tuple[Array, Array]) -> tuple[Array, Array]:
+        number, drawn = carry
+        for_normal, for_test, for_power = uniform(jax.random.fold_in(key, number), (3, *d.shape))
+        x = jnp.sqrt(2.0) * lax.erf_inv(2 * for_normal - 1)
+        w = x / jnp.sqrt(9 * d)
+        # The test's terms cancel to order w^4, so for a large concentration take their series.
+        series = w**4 * (-3 / 4 + w * (3 / 5 - w / 2))
+        excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (jnp.log1p(w) - w + w**2 / 2 - w**3 / 3))
+        accepted = (w > -1) & (jnp.log(for_test) < d * excess)
+        proposal = jnp.log(d) + 3 * jnp.log1p(w) + jnp.log(for_power) / concentration
+        return number + 1, jnp.where(jnp.isposinf(drawn) & accepted, jnp.maximum(proposal, NEVER), drawn)
+
+    # +inf marks the draws still to be made. A concentration that is not finite gives NaN rather than a loop.
+    pending = jnp.where(jnp.isfinite(d), jnp.inf, jnp.nan).astype(d.dtype)
+    return lax.while_loop(lambda carry: jnp.isposinf(carry[1]).any(), attempt, (jnp.asarray(0), pending))[1]
+
+
+def log_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows k"]) -> Float[Array, "*rows k"]:
+    """Logs of Dirichlet draws. An entry of concentration 0 gets weight 0."""
+    return jax.nn.log_softmax(log_gamma(key, concentration))
+
+
+def choose(quantile: Float[Array, "*rows"], log_weights: Float[Array, "*rows k"]) -> Int[Array, "*rows"]:
+    """A categorical draw from one uniform, by inverting the cumulative weights."""
+    weights = jnp.exp(log_weights - log_weights.max(-1, keepdims=True))
+    cumulative = jnp.cumsum(weights, -1)
+    reached = (cumulative >= quantile[..., None] * cumulative[..., -1:]) & (weights > 0)
+    # Sums in another order may round differently, so never settle on an entry of weight 0.
+    return jnp.where(reached.any(-1), reached.argmax(-1), weights.argmax(-1))

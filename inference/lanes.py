@@ -1,0 +1,33 @@
+"""Sequences packed end to end in a few lanes of equal length, so that one scan runs them side by side."""
+
+import heapq
+from typing import NamedTuple
+
+import numpy as np
+from jaxtyping import Int
+
+_MOST_LANES = 64
+
+
+class Lanes(NamedTuple):
+    count: int
+    length: int
+    offsets: Int[np.ndarray, " sequence"]  # where each sequence starts, counting lane after lane
+
+
+def bucket(size: int, grain: int = 1) -> int:
+    """Round up to a multiple of `grain`, and to one of four sizes per doubling: similar data reuses compiled code."""
+    grain = max(grain, 1 << max(int(size - 1).bit_length() - 3, 0))
+    return max(-(-int(size) // grain), 1) * grain
+
+
+def pack(lengths: Int[np.ndarray, " sequence"], grain: int) -> Lanes:
+    """Put the longest first, each in the emptiest lane. No lane ends up longer than twice the mean."""
+    count = min(1 << (int(lengths.sum() // lengths.max()).bit_length() - 1), _MOST_LANES)
+    filled = [(0, lane) for lane in range(count)]
+    places = np.zeros((len(lengths), 2), dtype=int)
+    for sequence in np.argsort(-lengths, kind="stable"):
+        used, lane = places[sequence] = filled[0]
+        heapq.heapreplace(filled, (used + int(lengths[sequence]), lane))
+    length = bucket(max(filled)[0], grain)
+    return Lanes(count, length, places[:, 1] * length + places[:, 0])

@@ -1,0 +1,1 @@
+"""Kernels of the news model. docs/news.md has the model and the order of a sweep."""

@@ -1,0 +1,41 @@
+"""The probability of the words of every possible story, with the story's own distribution summed out."""
+
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Float
+
+from ..scalars import Scalar
+from ..special import NEVER, log_rising_excess
+from .corpus import Corpus
+
+
+def score_spans(
+    corpus: Corpus, log_base: Float[Array, "token category"], concentration: Scalar, max_length: int
+) -> tuple[Float[Array, "length unit category"], Scalar]:
+    """Dirichlet-multinomial scores of the spans, by length - 1 and last unit, and a constant taken out of them.
+
+    A token adds log(base + earlier copies in the span / concentration). Most tokens have no earlier copy, so
+    sum the bases by unit, and correct for the listed repeats as the span grows backwards over them.
+    """
+    tokens, repeats, units = corpus.tokens, corpus.repeats, corpus.units
+    empty = jnp.zeros((len(units.size), log_base.shape[1]))
+    alone = empty.at[tokens.unit].add(jnp.where(tokens.real[:, None], log_base, 0))
+    # Every path covers every unit, so a constant per unit cancels. Removing it keeps the sums small for float32.
+    centre = alone.max(1, keepdims=True)
+
+    def log_given(copies: Float[Array, " repeat"]) -> Float[Array, "repeat category"]:
+        return jnp.logaddexp(log_base[repeats.token], jnp.log(copies / concentration)[:, None])
+
+    gain = log_given(repeats.after) - log_given(repeats.before)
+    gains = jnp.zeros((max_length, *empty.shape)).at[repeats.distance, tokens.unit[repeats.token]].add(gain)
+
+    def lengthen(carry: tuple[Array, Array, Array], inputs: tuple[Array, Array]) -> tuple[tuple[Array, ...], Array]:
+        last_unit, span, size = carry
+        age, gain = inputs
+        last_unit = last_unit + gain
+        span, size = jnp.roll(span, 1, axis=0) + last_unit, jnp.roll(size, 1) + units.size
+        score = span - log_rising_excess(concentration, size)[:, None]
+        return (last_unit, span, size), jnp.where((age <= units.position)[:, None], score, NEVER)
+
+    start = (alone - centre, empty, jnp.zeros_like(units.size))
+    return lax.scan(lengthen, start, (jnp.arange(max_length), gains))[1], centre.sum()

@@ -1,0 +1,163 @@
+"""The one loop that drives every kernel: chains, chunks, what is kept, and progress."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jaxtyping import Array, Float, PRNGKeyArray
+from rich.console import Console
+from rich.progress import Progress
+
+CHUNK = 10  # sweeps between returns to the host
+
+Report = Callable[[str, int, int], None]  # stage, sweeps done, sweeps in the stage
+
+
+class Info(NamedTuple):
+    """What a sweep reports."""
+
+    traced: dict[str, Array]  # small, and kept from every sweep
+    averaged: dict[str, Array]  # large, and kept as running means
+
+
+class Kernel(Protocol):
+    """A hashable value that holds the static structure. Data and hyperparameters are traced."""
+
+    def init(self, key: PRNGKeyArray, data: Any, hyper: Any) -> Any: ...
+
+    def step(self, key: PRNGKeyArray, state: Any, data: Any, hyper: Any) -> tuple[Any, Info]: ...
+
+
+class Run(NamedTuple):
+    states: list[Any]  # the last of each chain
+    traces: dict[str, Float[np.ndarray, "chain draw ..."]]
+    means: dict[str, Float[np.ndarray, "chain ..."]]
+    thinned: dict[str, np.ndarray]  # chain x draw x ...
+
+
+def _quietly(stage: str, done: int, total: int) -> None:
+    """Report nothing."""
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Runs chains of one kernel. A sweep's key is folded from (seed, chain, sweep), so a run can resume exactly."""
+
+    kernel: Kernel
+    data: Any
+    hyper: Any
+    seed: int
+    report: Report = _quietly
+    # On a CPU, small sweeps use one core each, so threads beat one batched program. An accelerator wants the batch.
+    batched: bool = field(default_factory=lambda: jax.default_backend() != "cpu")
+
+    def init(self, chains: int) -> list[Any]:
+        return [_init(self.kernel, np.uint32(self.seed), chain, self.data, self.hyper) for chain in range(chains)]
+
+    def run(
+        self, states: Sequence[Any], first: int, sweeps: int, stage: str, keep: int = 0, fields: Sequence[str] = ()
+    ) -> Run:
+        """Make sweeps `first`, `first` + 1, ... and keep `fields` of `keep` evenly spaced states, the last included."""
+        keep = min(keep, sweeps)
+        kept_at = {sweeps * (i + 1) // keep for i in range(keep)}
+        states, done = list(states), 0
+        traces: list[dict[str, np.ndarray]] = []
+        thinned: list[dict[str, np.ndarray]] = []
+        sums: dict[str, np.ndarray] = {}
+        self.report(stage, 0, sweeps)
+        while done < sweeps:
+            count = min(CHUNK, min((at for at in kept_at if at > done), default=sweeps) - done)
+            states, (traced, summed) = self._advance(states, first + done, count)
+            done += count
+            traces.append({name: values[:, :count] for name, values in traced.items()})
+            sums = {name: sums.get(name, 0.0) + values.astype(np.float64) for name, values in summed.items()}
+            for name, values in (traces[-1] | sums).items():
+                if not np.isfinite(values).all():
+                    raise FloatingPointError(f"{name} is not finite by sweep {first + done}; are the priors extreme?")
+            if done in kept_at:
+                thinned.append({name: np.stack([getattr(s, name) for s in states])[:, None] for name in fields})
+            self.report(stage, done, sweeps)
+        return Run(states, _joined(traces), {name: total / sweeps for name, total in sums.items()}, _joined(thinned))
+
+    def _advance(self, states: list[Any], first: int, count: int) -> tuple[list[Any], Info]:
+        seed, chains = np.uint32(self.seed), range(len(states))
+        if self.batched:
+            stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
+            stacked, info = _batch(self.kernel, seed, np.array(chains), stacked, self.data, self.hyper, first, count)
+            return [jax.tree.map(lambda leaf, c=c: leaf[c], stacked) for c in chains], jax.device_get(info)
+
+        def advance(chain: int) -> tuple[Any, Info]:
+            state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, self.hyper, first, count)
+            return state, jax.device_get(info)
+
+        # With no sweeps to make, this only compiles, which the threads would otherwise each do.
+        _chunk(self.kernel, seed, 0, states[0], self.data, self.hyper, first, 0)
+        with ThreadPoolExecutor(os.cpu_count()) as threads:
+            results = list(threads.map(advance, chains))
+        return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))
+
+
+@contextmanager
+def progress_bar(wanted: bool = True) -> Iterator[Report]:
+    """A bar on standard error, if that is a terminal or a notebook."""
+    console = Console(stderr=True)
+    if not (wanted and (console.is_terminal or console.is_jupyter)):
+        yield _quietly
+        return
+    with Progress(console=console, transient=True) as bar:
+        task = bar.add_task("Preparing", total=None)
+
+        def report(stage: str, done: int, total: int) -> None:
+            if done == 0:
+                bar.reset(task, description=stage, total=total)
+            bar.update(task, completed=done, refresh=console.is_jupyter)
+
+        yield report
+
+
+def _key(seed: Array, chain: Array, sweep: Array | int) -> PRNGKeyArray:
+    return jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), chain), sweep)
+
+
+@partial(jax.jit, static_argnums=0)
+def _init(kernel: Kernel, seed: Array, chain: Array, data: Any, hyper: Any) -> Any:
+    return kernel.init(_key(seed, chain, 0), data, hyper)
+
+
+@partial(jax.jit, static_argnums=0)
+def _chunk(
+    kernel: Kernel, seed: Array, chain: Array, state: Any, data: Any, hyper: Any, first: Array, count: Array
+) -> tuple[Any, Info]:
+    """Scan `count` sweeps. The rest of the chunk idles, so one compilation serves every count."""
+    step = jax.jit(kernel.step)  # traced once, for both its shapes and the scan
+    shapes = step.eval_shape(_key(seed, chain, 0), state, data, hyper)[1]
+    nothing = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
+
+    def sweep(carry: tuple[Any, dict[str, Array]], i: Array) -> tuple[tuple[Any, dict[str, Array]], dict[str, Array]]:
+        state, sums = carry
+        key = _key(seed, chain, first + i + 1)
+        state, info = lax.cond(i < count, lambda: step(key, state, data, hyper), lambda: (state, nothing))
+        return (state, jax.tree.map(jnp.add, sums, info.averaged)), info.traced
+
+    (state, sums), traced = lax.scan(sweep, (state, nothing.averaged), jnp.arange(CHUNK))
+    return state, Info(traced, sums)
+
+
+@partial(jax.jit, static_argnums=0)
+def _batch(kernel: Kernel, seed: Array, chains: Array, states: Any, *shared: Any) -> tuple[Any, Info]:
+    result: tuple[Any, Info] = jax.vmap(lambda chain, state: _chunk(kernel, seed, chain, state, *shared))(
+        chains, states
+    )
+    return result
+
+
+def _joined(chunks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
+    return {name: np.concatenate([chunk[name] for chunk in chunks], axis=1) for name in chunks[0]} if chunks else {}

@@ -1,0 +1,56 @@
+"""Counts under rows ~ Dirichlet(concentration x base), as a Chinese restaurant franchise (Teh et al., 2006).
+
+Each observation is a customer. With the rows summed out, a customer who finds `rank` others of the same row and
+label has probability (concentration x base + rank) / (concentration + earlier customers of the row).
+"""
+
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from . import runs
+from .draws import uniform
+from .scalars import Prior, Scalar, redraw
+from .special import log_rising_excess
+
+
+class Customers(NamedTuple):
+    real: Bool[Array, " customer"]  # false in the padding
+    rank: Int[Array, " customer"]
+    log_base: Float[Array, " customer"]  # of the customer's label
+    row_sizes: Float[Array, " row"]
+
+
+def line_up(
+    counts: Float[Array, " cell"], capacity: int
+) -> tuple[Int[Array, " customer"], Int[Array, " customer"], Bool[Array, " customer"]]:
+    """One customer per count, at most `capacity` in all: the cell, the rank in it, and whether there is one."""
+    cell = jnp.repeat(jnp.arange(len(counts)), counts.astype(int), total_repeat_length=capacity)
+    return cell, runs.rank(runs.changes(cell)), jnp.arange(capacity) < counts.astype(int).sum()
+
+
+def log_likelihood(customers: Customers, concentration: Scalar) -> Scalar:
+    """The log probability of all the customers' labels."""
+    each = jnp.logaddexp(customers.log_base, jnp.log(customers.rank / concentration))
+    return jnp.where(customers.real, each, 0).sum() - log_rising_excess(concentration, customers.row_sizes).sum()
+
+
+def redraw_concentration(key: PRNGKeyArray, current: Scalar, prior: Prior, customers: Customers) -> Scalar:
+    """Draw the concentration with rows and tables summed out, which mixes faster than given the tables."""
+    base, sizes = jnp.exp(customers.log_base), customers.row_sizes
+    # The share of each customer's probability that is due to the others.
+    echo = jnp.where(customers.real & (customers.rank > 0), customers.rank / (customers.rank + current * base), 0)
+
+    def log_ratio(candidate: Scalar) -> Scalar:  # relative to the current value, so that float32 suffices
+        rows = log_rising_excess(candidate, sizes) - log_rising_excess(current, sizes)
+        return jnp.log1p(echo * (current / candidate - 1)).sum() - rows.sum()
+
+    return redraw(key, current, prior, log_ratio)
+
+
+def open_tables(key: PRNGKeyArray, concentration: Scalar, customers: Customers) -> Bool[Array, " customer"]:
+    """Who opens a table. Only these customers inform the base. The first always does, even if its base underflows."""
+    fresh = concentration * jnp.exp(customers.log_base)
+    opens = uniform(key, fresh.shape) * (fresh + customers.rank) < fresh
+    return customers.real & (opens | (customers.rank == 0))

@@ -1,0 +1,143 @@
+"""The fit that every model returns."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from textwrap import fill
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
+
+import pandas as pd
+
+from stickzoo.data import Grouped, InputError, Texts, notify
+from stickzoo.evaluation import diagnose, verdict
+from stickzoo.inference import Report, progress_bar
+
+from . import storage
+from .priors import whole
+from .results import Draws, Score
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Reader(Protocol):
+    """Turns one model's draws into answers."""
+
+    def labels(self, new: Texts | None, level: int | None) -> pd.DataFrame: ...
+    def segments(self, new: Texts | None) -> pd.DataFrame: ...
+    def topics(self) -> pd.DataFrame: ...
+    def score(self, new: Texts) -> Score: ...
+    def plot(self, groups: Sequence[Any] | None) -> "Figure": ...
+    def headline(self) -> str: ...
+    def notices(self) -> list[str]: ...
+
+
+class Model(Protocol):
+    """What a fit needs of its model, which is a frozen dataclass of settings."""
+
+    __dataclass_fields__: ClassVar[dict[str, Any]]
+
+    def _dimensions(self) -> Mapping[str, tuple[str, ...]]: ...
+    def _coordinates(self) -> Mapping[str, Sequence[Any]]: ...
+    def _priors(self) -> Mapping[str, Any]: ...
+    def _reader(self, data: Grouped, draws: Draws) -> Reader: ...
+    def _resume(self, data: Grouped, draws: Draws, more: int, report: Report) -> Draws: ...
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    """Print it, or read its `table` of label-free quantities and its `verdict`."""
+
+    table: pd.DataFrame
+    verdict: str
+    _heading: str
+
+    def __repr__(self) -> str:
+        table = self.table.to_string(float_format=lambda x: f"{x:,.0f}" if abs(x) >= 100 else f"{x:.2f}", na_rep="-")
+        return f"{self._heading}\n\n{table}\n\n{fill(self.verdict, 100)}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A model fitted to data. `model` has the sizes that the fit chose filled in.
+
+    Where a method takes `new` data, that data is labelled or scored by the fit and changes nothing in it.
+    """
+
+    model: Model
+    data: Grouped
+    _draws: Draws
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return self.model._reader(self.data, self._draws)
+
+    def labels(self, new: Texts | None = None, *, level: int | None = None) -> pd.DataFrame:
+        """One row per input row, in input order, or one per unit of `level`: ids, labels and their probabilities."""
+        return self._reader.labels(new, level)
+
+    def segments(self, new: Texts | None = None) -> pd.DataFrame:
+        """One row per segment."""
+        return self._reader.segments(new)
+
+    def topics(self) -> pd.DataFrame:
+        """The word distribution of each `label`: clusters x vocabulary, rows summing to 1."""
+        return self._reader.topics()
+
+    def score(self, new: Texts) -> Score:
+        """Hide a fifth of each new group's datapoints, and give their mean log density given the rest."""
+        return self._reader.score(new)
+
+    def plot(self, groups: Sequence[Any] | None = None) -> "Figure":
+        """Draw the groups with these ids, or the first few."""
+        return self._reader.plot(groups)
+
+    def summary(self) -> Summary:
+        """The model, what was found, and whether the chains can be trusted."""
+        draws, traces = self._draws, {}
+        for name, trace in draws.traces.items():
+            if trace.ndim == 2:
+                traces[name] = trace
+            else:
+                entries = self.model._coordinates()[self.model._dimensions()[name][0]]
+                traces |= {f"{name}[{entry}]": trace[..., i] for i, entry in enumerate(entries)}
+        chains, length = draws.shape
+        if draws.method == "gibbs":
+            table = diagnose(traces)
+            run, judged = f"gibbs, {chains} chain(s) x {length} draws", verdict(table, length)
+        else:
+            table = pd.DataFrame({"last": {name: float(trace[0, -1]) for name, trace in traces.items()}})
+            run, judged = f"{draws.method}, {length} steps", "A point estimate: its probabilities understate the doubt."
+        heading = f"{self.model}\n{self.data}\n{run}, seed {draws.seed}: {self._reader.headline()}"
+        return Summary(table, " ".join([judged, *(f"Note: {n}." for n in self._reader.notices())]), heading)
+
+    def resume(self, draws: int = 100, *, progress: bool = True) -> "Fit":
+        """A new fit with this many further draws a chain, the same that an unbroken run would have made."""
+        if self._draws.method != "gibbs":
+            raise InputError(f"only a Gibbs fit can be resumed, and this one used method={self._draws.method!r}")
+        with progress_bar(progress) as report:
+            later = self.model._resume(self.data, self._draws, whole("draws", draws, 1), report)
+        return announced(Fit(self.model, self.data, self._draws.extended(later)))
+
+    def to_arviz(self) -> Any:
+        """The draws with named dimensions: a DataTree for ArviZ 1, or InferenceData for ArviZ 0."""
+        import arviz
+
+        tree = storage.to_tree(self.model, self.data, self._draws)
+        return arviz.InferenceData.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one netCDF file, which `stickzoo.load` and ArviZ open. It includes the data."""
+        storage.write(storage.to_tree(self.model, self.data, self._draws), Path(path))
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+
+def announced(fit: Fit) -> Fit:
+    """Warn of whatever limits a new fit."""
+    for notice in fit._reader.notices():
+        notify(notice)
+    return fit

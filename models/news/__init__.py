@@ -1,0 +1,1 @@
+"""The news-transcript model: its settings, its program, its fitting and its answers."""

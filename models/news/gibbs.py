@@ -1,0 +1,157 @@
+"""A Gibbs fit of the news model: search for the categories, warm up, then draw from the exact kernel."""
+
+from dataclasses import replace
+
+import jax
+import numpy as np
+from jaxtyping import Bool, Int
+
+from stickzoo.data import InputError
+from stickzoo.inference import NEVER, Corpus, Hyper, Report, Runner, State, bucket
+
+from ..priors import whole
+from ..results import Arrays, Draws
+from .plan import MOST_CELLS, Plan
+
+SEARCH = 20  # sweeps
+
+LABELS = ("boundary", "category", "story")
+_BY_SENTENCE = (*LABELS, "category_probability")
+_BY_WORD = ("base", "log_base", "log_background")
+
+
+def sample(
+    plan: Plan,
+    seed: int,
+    report: Report,
+    *,
+    chains: int = 2,
+    restarts: int | None = None,
+    warmup: int | None = None,
+    draws: int | None = None,
+    keep: int = 20,
+) -> tuple[Plan, Draws]:
+    """Also returns the plan with the sizes that warm-up chose."""
+    # Small data gets more sweeps, which it needs, and which cost little.
+    usual = min(max(500_000 // (len(plan.text.transcript) * (1 if plan.known_counts is None else 4)), 100), 400)
+    draws = usual if draws is None else whole("draws", draws, 1)
+    warmup = (100 if plan.recurring else max(usual // 4, 40)) if warmup is None else whole("warmup", warmup, 0)
+    restarts = min(plan.categories, 2) if restarts is None else whole("restarts", restarts, 1)
+    chains, keep = whole("chains", chains, 1), whole("keep", keep, 1)
+
+    plan, states, done = _search(plan, chains, restarts, min(SEARCH, warmup), seed, report)
+    corpus, slots = plan.lay_out()
+    if plan.recurring:
+        plan, states = _let_stories_recur(plan, corpus, slots, states)
+    runner = _runner(plan, corpus, seed, report)
+    if warmup > SEARCH:
+        states = runner.run(states, done, warmup - SEARCH, "Warming up").states
+        done += warmup - SEARCH
+    return plan, _draw(plan, runner, slots, states, done, draws, keep)
+
+
+def resume(plan: Plan, earlier: Draws, more: int, report: Report) -> Draws:
+    corpus, slots = plan.lay_out()
+    states = [
+        _restore({name: x[c] for name, x in earlier.state.items()}, corpus, slots) for c in range(earlier.shape[0])
+    ]
+    return _draw(plan, _runner(plan, corpus, earlier.seed, report), slots, states, earlier.sweeps, more, earlier.keep)
+
+
+def presses_on(max_length: int, boundary: Bool[np.ndarray, "... sentence"]) -> bool:
+    """Whether more than a few sentences are in stories near the limit."""
+    lengths = np.diff(np.flatnonzero(boundary), append=boundary.size)
+    return bool(lengths[lengths > 0.75 * max_length].sum() > 0.01 * boundary.size)
+
+
+def by_sentence(arrays: Arrays, slots: Int[np.ndarray, " sentence"], words: int, axis: int) -> Arrays:
+    """Undo the kernels' layout and padding. `axis` is the first after those of the chains and draws."""
+    arrays = {name: x[..., :words] if name in _BY_WORD else x for name, x in arrays.items()}
+    return {name: np.take(x, slots, axis) if name in _BY_SENTENCE else x for name, x in arrays.items()}
+
+
+def _search(
+    plan: Plan, chains: int, restarts: int, sweeps: int, seed: int, report: Report
+) -> tuple[Plan, list[State], int]:
+    """Give each chain the best of its own starts, with every story new and each transcript judged by the others."""
+    priors = {name: prior for name, prior in plan.priors.items() if name != "concentration"}
+    hyper, states, done = Hyper(priors, leave_one_out=plan.categories > 1), list[State](), 0
+    while True:
+        corpus, slots = plan.lay_out()
+        runner = Runner(plan.fresh_kernel(), corpus, hyper, seed, report)
+        states = states or runner.init(chains * restarts)
+        if not sweeps:
+            return plan, states[:chains], done
+        run = runner.run(states, done, sweeps, "Searching")
+        done += sweeps
+        evidence = run.traces["log_likelihood"][:, -5:].mean(1).reshape(chains, -1)
+        states = [run.states[chain * evidence.shape[1] + start] for chain, start in enumerate(evidence.argmax(1))]
+
+        wider = replace(plan, max_length=2 * plan.max_length)
+        may_widen = (
+            plan.may_widen and plan.max_length < plan.text.lengths.max() and wider.span_cells() <= MOST_CELLS / 4
+        )
+        if not (may_widen and presses_on(plan.max_length, np.stack([state.boundary for state in states])[:, slots])):
+            return plan, states, done
+        plan = wider
+
+
+def _let_stories_recur(
+    plan: Plan, corpus: Corpus, slots: Int[np.ndarray, " sentence"], states: list[State]
+) -> tuple[Plan, list[State]]:
+    found = [np.asarray(state.category)[slots][np.asarray(state.boundary)[slots]] for state in states]
+    if plan.max_clusters is None:  # room for every story found to stay apart
+        plan = replace(plan, max_clusters=bucket(int(1.1 * max(np.bincount(c).max() for c in found)) + 16, 32))
+    kernel = plan.recurring_kernel()
+    states = [Runner(kernel, corpus, Hyper(plan.priors, start=state), 0).init(1)[0] for state in states]
+    if kernel.keep_count and any(
+        np.asarray(s.boundary)[slots].sum() < len(c) for s, c in zip(states, found, strict=True)
+    ):
+        raise InputError(f"max_clusters={plan.max_clusters} is too few for the known numbers of stories; raise it")
+    return plan, states
+
+
+def _runner(plan: Plan, corpus: Corpus, seed: int, report: Report) -> Runner:
+    kernel = plan.recurring_kernel() if plan.recurring else plan.fresh_kernel()
+    return Runner(kernel, corpus, Hyper(plan.priors), seed, report)
+
+
+def _draw(
+    plan: Plan,
+    runner: Runner,
+    slots: Int[np.ndarray, " sentence"],
+    states: list[State],
+    done: int,
+    draws: int,
+    keep: int,
+) -> Draws:
+    fields = LABELS if plan.recurring else LABELS[:2]
+    run = runner.run(states, done, draws, "Sampling", keep, fields)
+    last = jax.tree.map(lambda *leaves: np.stack(leaves), *run.states)._asdict()
+    state = last.pop("scalars") | {name: x for name, x in last.items() if x is not None}
+    words = len(plan.text.vocabulary)
+    return Draws(
+        method="gibbs",
+        seed=runner.seed,
+        sweeps=done + draws,
+        keep=keep,
+        traces=run.traces,
+        means=by_sentence(run.means, slots, words, axis=1),
+        thinned=by_sentence(run.thinned, slots, words, axis=2),
+        state=by_sentence(state, slots, words, axis=1),
+    )
+
+
+def _restore(saved: Arrays, corpus: Corpus, slots: Int[np.ndarray, " sentence"]) -> State:
+    def laid_out(name: str, x: np.ndarray) -> np.ndarray:
+        if name in _BY_WORD:
+            return np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, len(corpus.is_word) - x.shape[-1])], constant_values=NEVER)
+        if name in _BY_SENTENCE:
+            spread = np.full(len(corpus.units.real), name == "boundary", dtype=x.dtype)
+            spread[slots] = x
+            return spread
+        return x
+
+    arrays = jax.device_put({name: laid_out(name, x) for name, x in saved.items()})
+    fields = {name: arrays.pop(name) for name in State._fields if name in arrays}
+    return State(scalars=arrays, **fields)

@@ -1,0 +1,294 @@
+"""The news-transcript model."""
+
+import dataclasses
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
+from functools import partial
+from typing import Any, Self
+
+import jax
+import numpy as np
+import numpyro.distributions as dist
+import pandas as pd
+from numpy.typing import ArrayLike
+from numpyro import handlers
+
+from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
+from stickzoo.inference import Prior, Report, progress_bar
+
+from ..fit import Fit, announced
+from ..priors import DP, Fixed, checked, describe, encode, whole
+from ..results import Draws, Simulation
+from . import em, gibbs
+from .plan import Counts, Plan, first_max_length, known_counts
+from .program import news_program
+from .reader import NewsReader
+
+# Median and log standard deviation of the default log-normal priors.
+_DEFAULTS = {
+    "story_length": (10, 1.0),
+    "length_shape": (3, 0.75),
+    "story_concentration": (200, 1.0),
+    "category_concentration": (3000, 1.5),
+    "share_concentration": (3, 1.0),
+    "concentration": (50, 1.5),
+}
+_OPTIONS = {"gibbs": ("chains", "warmup", "draws", "keep", "restarts"), "em": ("restarts", "steps", "tol", "init")}
+_MOST_CATEGORIES = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class News:
+    """Transcripts that pass through categories in a fixed order, each category a run of stories (Mitra, 2015).
+
+        background ~ Dir(1);  base_c ~ Dir(category_concentration x background)
+        lengths of a transcript's categories ~ DirichletMultinomial(share_concentration)
+        length of a story - 1 ~ NegativeBinomial(mean story_length - 1, length_shape)
+        words of a story ~ phi;  phi ~ Dir(story_concentration x base_c)
+
+    By default every story is new. With `recurring`, each category owns `max_clusters` stories with stick-breaking
+    `weights`, and a transcript tells none twice. Unlike the paper's, stories change only between sentences, the bases
+    are pooled, a category may be skipped, and the hyperparameters are learnt. See docs/news.md.
+
+    Args:
+        categories: How many, or their names in order.
+        recurring: Share stories between transcripts.
+        stories: The known number of stories: one for all transcripts, one for each, or a dict by transcript.
+        story_length, length_shape, story_concentration, category_concentration, share_concentration: A number
+            fixes one, a NumPyro distribution learns it, and None learns it under a vague prior.
+        stickiness: The chance that a story goes on. It makes lengths geometric, as in the paper, and replaces
+            `story_length` and `length_shape`.
+        weights: The prior on recurring stories' weights.
+        components: `Fixed` topics to use as the stories, for `method="em"`.
+        max_clusters: Recurring stories in each category. By default warm-up chooses.
+        max_length: The longest story, in sentences. By default warm-up chooses.
+    """
+
+    categories: int | Sequence[str] = 1
+    _: KW_ONLY
+    recurring: bool = False
+    stories: Counts | None = None
+    story_length: Prior | None = None
+    length_shape: Prior | None = None
+    stickiness: Prior | None = None
+    story_concentration: Prior | None = None
+    category_concentration: Prior | None = None
+    share_concentration: Prior | None = None
+    weights: DP | None = None
+    components: Fixed | None = None
+    max_clusters: int | None = None
+    max_length: int | None = None
+
+    def __post_init__(self) -> None:
+        put = partial(object.__setattr__, self)
+        put("categories", _checked_categories(self.categories))
+        put("stories", _checked_counts(self.stories))
+        for name in ("stickiness", *_DEFAULTS):
+            if (prior := getattr(self, name, None)) is not None:
+                put(name, checked(name, prior, below=1 if name == "stickiness" else math.inf))
+        for name, least in (("max_clusters", 2), ("max_length", 1)):
+            if getattr(self, name) is not None:
+                put(name, whole(name, getattr(self, name), least))
+        for name, kind in (("weights", DP), ("components", Fixed)):
+            if not isinstance(getattr(self, name), kind | None):
+                raise InputError(f"{name} takes stickzoo.{kind.__name__}, not {type(getattr(self, name)).__name__}")
+        if self.recurring not in (True, False):
+            raise InputError(f"recurring must be True or False, not {self.recurring!r}")
+        put("recurring", bool(self.recurring) or self.components is not None)
+        if not self.recurring and (self.weights is not None or self.max_clusters is not None):
+            raise InputError("weights and max_clusters describe shared stories, so they need recurring=True")
+        if self.stickiness is not None and (self.story_length is not None or self.length_shape is not None):
+            raise InputError("give either stickiness, or story_length and length_shape")
+
+    @property
+    def dos(self) -> str:
+        """The Degree-of-Sharing string. When every story is new, each transcript has stories of its own."""
+        return "C-C-F;C-F-NP-S;G-P-S;N" if self.recurring else "C-C-G;C-G-NP-S;G-P-S;N"
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        names = [field.name for field in fields(self)]
+        if unknown := [name for name in changes if name not in names]:
+            raise InputError(f"News has no setting {unknown[0]!r}; it has {', '.join(names)}")
+        return dataclasses.replace(self, **changes)
+
+    def program(self, data: Texts, observed: bool = True) -> None:
+        """The NumPyro program. With `observed=False` the data gives only the sizes, and the words are drawn."""
+        if self.components is not None:
+            raise InputError("fixed topics have no categories until they are fitted, so there is no program for them")
+        plan = self._plan(Transcripts.of(data))
+        max_clusters = plan.max_clusters or max(len(plan.text.transcript) // (4 * plan.categories), 8)
+        words = plan.text.words if observed else None
+        sizes = plan.categories, plan.max_length, max_clusters if self.recurring else None
+        news_program(plan.text, words, plan.priors, *sizes, plan.known_counts)
+
+    def simulate(
+        self, *, transcripts: int = 10, sentences: int = 100, words: int = 10, vocabulary: int = 2000, seed: int = 0
+    ) -> Simulation:
+        """Draw transcripts of `sentences` sentences of `words` words, with their true labels and parameters."""
+        if self.stories is not None:
+            raise InputError("a known number of stories is an observation; simulate from replace(stories=None)")
+        shape = whole("transcripts", transcripts, 1), whole("sentences", sentences, 1), whole("words", words, 1)
+        transcript, sentence, _ = np.indices(shape).reshape(3, -1)
+        names = [f"w{i}" for i in range(whole("vocabulary", vocabulary, 1))]
+        grouped = partial(
+            Grouped.from_arrays, groups={"transcript": transcript, "sentence": sentence}, vocabulary=names
+        )
+
+        def draw(key: jax.Array) -> dict[str, jax.Array]:
+            trace = handlers.trace(handlers.seed(self.program, key)).get_trace(grouped(0 * sentence), observed=False)
+            return {name: site["value"] for name, site in trace.items()}
+
+        sites = jax.device_get(jax.jit(draw)(jax.random.key(_checked_seed(seed))))
+        boundary, category = sites.pop("boundary") > 0, sites.pop("category")
+        label = np.cumsum(boundary) - 1
+        if self.recurring:
+            label = pd.factorize(category * sites["log_weights"].shape[1] + sites.pop("story"))[0]
+        labels = {
+            "transcript": transcript[::words],
+            "sentence": sentence[::words],
+            "story": (np.cumsum(boundary.reshape(transcripts, -1), axis=1) - 1).ravel(),
+            "category": np.array(self._names)[category],
+            "label": label,
+            "label_2": category,
+        }
+        return Simulation(grouped(sites.pop("words")), pd.DataFrame(labels), sites)
+
+    def fit(
+        self,
+        data: Texts,
+        *,
+        method: str | None = None,
+        seed: int = 0,
+        chains: int | None = None,
+        warmup: int | None = None,
+        draws: int | None = None,
+        keep: int | None = None,
+        restarts: int | None = None,
+        steps: int | None = None,
+        tol: float | None = None,
+        init: pd.DataFrame | ArrayLike | None = None,
+        progress: bool = True,
+    ) -> Fit:
+        """Fit `Grouped` data, or transcripts in any form that `stickzoo.segment` takes.
+
+        `method="gibbs"`, the default, takes `chains`, `warmup`, `draws`, `keep` (draws of the labels to store per
+        chain) and `restarts` (starts tried per chain). `method="em"` is the paper's GI-BGS, and the default with
+        fixed topics. It takes `restarts`, `steps`, `tol` (0 runs every step) and `init` (topics to start from).
+        """
+        method = method or ("gibbs" if self.components is None else "em")
+        if method not in _OPTIONS:
+            raise InputError(f"the news model's methods are 'gibbs' and 'em', not {method!r}")
+        offered = dict(
+            chains=chains, warmup=warmup, draws=draws, keep=keep, restarts=restarts, steps=steps, tol=tol, init=init
+        )  # noqa: C408
+        options: dict[str, Any] = {name: value for name, value in offered.items() if value is not None}
+        if foreign := [name for name in options if name not in _OPTIONS[method]]:
+            raise InputError(f"method={method!r} does not take {foreign[0]}; it takes {', '.join(_OPTIONS[method])}")
+        if method == "gibbs" and self.components is not None:
+            raise InputError("fixed topics have no categories, which only method='em' can give them")
+        text, seed = Transcripts.of(data), _checked_seed(seed)
+        if text.data.levels > 3:
+            notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
+
+        with progress_bar(progress) as report:
+            if method == "gibbs":
+                plan, result = gibbs.sample(self._plan(text), seed, report, **options)
+                model = self.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
+            else:
+                model = self.replace(recurring=True)
+                result = em.estimate(model._plan(text), seed, report, self.components, **options)
+        if model.recurring and not self.recurring:
+            notify("method='em' is the paper's algorithm, in which stories recur, so this fit has recurring=True")
+        return announced(Fit(model, text.data, result))
+
+    @property
+    def _names(self) -> Sequence[int | str]:
+        return range(self.categories) if isinstance(self.categories, int) else self.categories
+
+    def _priors(self) -> dict[str, Prior]:
+        """The prior of every hyperparameter that these settings use."""
+        given = {name: getattr(self, name, None) for name in _DEFAULTS}
+        given["concentration"] = self.weights and self.weights.concentration
+        priors = {name: given[name] or dist.LogNormal(math.log(m), s) for name, (m, s) in _DEFAULTS.items()}
+        if self.stickiness is not None:
+            del priors["story_length"], priors["length_shape"]
+            priors["stickiness"] = self.stickiness
+        if len(self._names) == 1:
+            del priors["share_concentration"]
+        if not self.recurring:
+            del priors["concentration"]
+        return priors
+
+    def _plan(self, text: Transcripts) -> Plan:
+        if not text.vocabulary:  # nothing but stop words; a distribution needs a word to be over
+            text = Transcripts(dataclasses.replace(text.data, vocabulary=("",)))
+        counts, categories = known_counts(self.stories, text), len(self._names)
+        max_length = self.max_length or first_max_length(text, categories, counts)
+        if counts is not None and (short := counts * max_length < text.lengths).any():
+            raise InputError(
+                f"max_length={max_length} is too short for the stories of transcript {text.names[short][0]}"
+            )
+        return Plan(text, self._priors(), categories, counts, max_length, self.max_length is None, self.max_clusters)
+
+    def _reader(self, data: Grouped, draws: Draws) -> NewsReader:
+        return NewsReader(self._plan(Transcripts(data)), draws, self._names)
+
+    def _resume(self, data: Grouped, draws: Draws, more: int, report: Report) -> Draws:
+        return gibbs.resume(self._plan(Transcripts(data)), draws, more, report)
+
+    def _dimensions(self) -> dict[str, tuple[str, ...]]:
+        by_category = {"share_concentration": (), "base": ("word",), "log_base": ("word",), "log_weights": ("slot",)}
+        return {
+            **{name: ("cluster_2", *rest) for name, rest in by_category.items()},
+            **dict.fromkeys(("boundary", "category", "story"), ("sentence",)),
+            **dict.fromkeys(("home", "pseudo_tellings"), ("topic",)),
+            "category_probability": ("sentence", "cluster_2"),
+            "log_background": ("word",),
+            "topic_words": ("topic", "word"),
+        }
+
+    def _coordinates(self) -> dict[str, Sequence[Any]]:
+        return {"cluster_2": self._names}
+
+    def __eq__(self, other: object) -> bool:
+        def settings(model: News) -> list[Any]:
+            return [encode(getattr(model, field.name)) for field in fields(model)]
+
+        return isinstance(other, News) and settings(self) == settings(other) and self.components == other.components
+
+    def __repr__(self) -> str:
+        settings = {field.name: getattr(self, field.name) for field in fields(self)} | self._priors()
+        if self.recurring:
+            settings["weights"] = DP(settings.pop("concentration"))
+        return "News(\n" + "".join(f"    {k}={describe(v)},\n" for k, v in settings.items() if v is not None) + ")"
+
+
+def _checked_seed(seed: int) -> int:
+    if whole("seed", seed, 0) >= 2**32:
+        raise InputError(f"seed must be less than 2**32, not {seed}")
+    return int(seed)
+
+
+def _checked_categories(categories: object) -> int | tuple[str, ...]:
+    if isinstance(categories, str | set | frozenset):
+        raise InputError(f"categories takes a number or a list of names in their order, not {categories!r}")
+    if isinstance(categories, Iterable):
+        names = tuple(str(name).strip() for name in categories)
+        if not names or not all(names) or len(set(names)) < len(names):
+            raise InputError(f"the categories need names that are distinct and not blank, not {list(names)}")
+        count = len(names)
+    else:
+        names, count = (), whole("categories", categories, 1)
+    if count > _MOST_CATEGORIES:
+        raise InputError(f"at most {_MOST_CATEGORIES} categories are supported, not {count}")
+    return names or count
+
+
+def _checked_counts(stories: object) -> Counts | None:
+    if isinstance(stories, Mapping | pd.Series):
+        return {str(name): whole(f"stories of transcript {name}", count, 1) for name, count in stories.items()}
+    if isinstance(stories, Iterable) and not isinstance(stories, str):
+        return tuple(whole("stories", count, 1) for count in stories)
+    return None if stories is None else whole("stories", stories, 1)

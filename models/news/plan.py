@@ -1,0 +1,88 @@
+"""The news model's settings as the fitting code needs them: numbers and arrays for one set of transcripts."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from jaxtyping import Int
+
+from stickzoo.data import InputError, Transcripts
+from stickzoo.inference import Corpus, FreshStories, Prior, RecurringStories, bucket, lay_out, on_device
+
+Counts = int | Sequence[int] | Mapping[Any, int]
+
+MOST_CELLS = 300_000_000  # in one working array; a chain holds a few such, at four bytes a cell
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    text: Transcripts
+    priors: dict[str, Prior]
+    categories: int
+    known_counts: Int[np.ndarray, " transcript"] | None
+    max_length: int
+    may_widen: bool  # whether warm-up may raise max_length
+    max_clusters: int | None
+
+    @property
+    def recurring(self) -> bool:
+        return "concentration" in self.priors
+
+    def lay_out(self) -> tuple[Corpus, Int[np.ndarray, " sentence"]]:
+        text = self.text
+        corpus, slots = lay_out(
+            text.words, text.sentence, text.lengths, len(text.vocabulary), self.max_length, self.known_counts
+        )
+        return on_device(corpus), slots
+
+    def span_cells(self) -> int:
+        return len(self.text.transcript) * self.categories * max(self.max_length, self._counts())
+
+    def fresh_kernel(self) -> FreshStories:
+        _check_cells(self.span_cells(), "sentences x categories x the larger of max_length and stories")
+        return FreshStories(self.categories, self.max_length, self._counts())
+
+    def recurring_kernel(self) -> RecurringStories:
+        assert self.max_clusters is not None
+        tokens = int(np.bincount(self.text.transcript[self.text.sentence]).max())
+        rows = max(len(self.text.vocabulary) * self.categories, tokens)
+        _check_cells(rows * self.max_clusters, "words x categories x max_clusters")
+        longest = bucket(self.text.lengths.max(), 64), bucket(tokens, 512)
+        return RecurringStories(self.max_clusters, self.max_length, *longest, keep_count=self.known_counts is not None)
+
+    def _counts(self) -> int:
+        return 1 if self.known_counts is None else bucket(self.known_counts.max() + 1, 4)
+
+
+def known_counts(stories: Counts | None, text: Transcripts) -> Int[np.ndarray, " transcript"] | None:
+    if stories is None:
+        return None
+    if isinstance(stories, Mapping):
+        if missing := [name for name in text.names if str(name) not in stories]:
+            raise InputError(f"stories has no count for transcript {missing[0]}")
+        stories = [stories[str(name)] for name in text.names]
+    counts = [stories] * len(text.names) if isinstance(stories, int) else stories
+    if len(counts) != len(text.names):
+        raise InputError(f"stories has {len(counts)} counts, but there are {len(text.names)} transcripts")
+    for name, count, length in zip(text.names, counts, text.lengths, strict=True):
+        if count > length:
+            raise InputError(f"more stories than sentences: {count} asked for, but transcript {name} has {length}")
+    return np.array(counts)
+
+
+def first_max_length(text: Transcripts, categories: int, counts: Int[np.ndarray, " transcript"] | None) -> int:
+    """As generous as is cheap. Warm-up doubles it if stories come near it."""
+    length = next((n for n in (192, 96) if len(text.transcript) * categories * n <= 500_000), 48)
+    needed = 0 if counts is None else np.minimum(3 * text.lengths / counts, text.lengths).max()
+    while length < needed:
+        length *= 2
+    return length
+
+
+def _check_cells(cells: int, what: str) -> None:
+    if cells > MOST_CELLS:
+        raise InputError(
+            f"this fit needs arrays of {4 * cells / 1e9:.1f} GB ({what}), and the limit is {4 * MOST_CELLS / 1e9:.1f} GB; "
+            "lower one of those, or fit some of the transcripts and label the rest with that fit"
+        )

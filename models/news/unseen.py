@@ -1,0 +1,143 @@
+"""New transcripts under a fit. Each is run alone, so its result does not depend on the others."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jax
+import numpy as np
+from jaxtyping import Float, Int
+
+from stickzoo.inference import (
+    GIBGS,
+    Corpus,
+    FreshStories,
+    Grains,
+    Learnt,
+    NewTranscript,
+    RecurringStories,
+    Runner,
+    Told,
+    bucket,
+    lay_out,
+    on_device,
+)
+
+from ..results import Arrays
+from .em import topic_hyper
+from .gibbs import LABELS
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+_CHAINS, _WARMUP, _DRAWS = 2, 20, 60
+
+
+class Words(NamedTuple):
+    """One transcript. Word ids are the fit's, and any past its vocabulary stand for words that it never saw."""
+
+    ids: Int[np.ndarray, " token"]
+    sentence: Int[np.ndarray, " token"]
+    sentences: int
+
+
+class Labelled(NamedTuple):
+    boundary: np.ndarray  # draw x sentence, as are the others
+    category: np.ndarray
+    topic: np.ndarray  # the fit's label, or -1 for a story that it does not know
+
+
+@dataclass(frozen=True, eq=False)
+class Collapsed:
+    """What a Gibbs fit has learnt, at its posterior means."""
+
+    scalars: Arrays
+    base: Float[np.ndarray, "category word"]
+    max_length: int
+    # Where stories recur, the fit's topics; otherwise these are empty.
+    counts: "csr_array"  # topic x word
+    home: Int[np.ndarray, " topic"]
+    tellings: Int[np.ndarray, " topic"]
+    max_clusters: int | None
+
+    def draw(self, words: Words, seed: int) -> Labelled:
+        corpus, vocabulary = _lay_out(words, self.max_length)
+        categories, known = len(self.base), vocabulary[vocabulary < self.base.shape[1]]
+        # A word never seen is half as likely as the rarest ones. Its repeats then bind a story like any other's.
+        base = np.full((categories, len(corpus.is_word)), np.quantile(self.base.mean(0), 0.05) / 2)
+        base[:, : len(known)] = self.base[:, known]
+        learnt, recurring = Learnt(dict(self.scalars), np.log(base + 1e-30)), None
+        topic_in = np.full((categories, 1), -1)
+        if self.max_clusters is not None:
+            room = max(self.max_clusters, bucket(np.bincount(self.home).max() + 8, 32))
+            slot = np.array([(self.home[:topic] == home).sum() for topic, home in enumerate(self.home)])
+            topic_in = np.full((categories, room), -1)
+            topic_in[self.home, slot] = np.arange(len(slot))
+            counts, totals = np.zeros((len(corpus.is_word), categories, room), np.float32), np.zeros((categories, room))
+            counts[: len(known), self.home, slot] = self.counts[:, known].toarray().T
+            totals[self.home, slot] = self.counts.sum(1)
+            weights = self.scalars["concentration"] / room + np.where(topic_in >= 0, self.tellings[topic_in], 0)
+            learnt = learnt._replace(
+                log_weights=np.log(weights / weights.sum(1, keepdims=True)), told=Told(counts, totals)
+            )
+            recurring = RecurringStories(room, self.max_length, len(corpus.units.real), len(corpus.tokens.real))
+        kernel = NewTranscript(FreshStories(categories, self.max_length), recurring)
+        drawn = _run(Runner(kernel, corpus, jax.device_put(learnt), seed), words, LABELS[: 3 if recurring else 2])
+        return Labelled(drawn["boundary"], drawn["category"], topic_in[drawn["category"], drawn.get("story", 0)])
+
+    def predict(self, visible: Words, hidden: Words, drawn: Labelled) -> Float[np.ndarray, "draw token"]:
+        """A word's weight is its share of the base, plus its copies in the story, here and in the fitted transcripts."""
+        concentration, size = float(self.scalars["story_concentration"]), self.base.shape[1]
+        totals, rows = self.counts.sum(1), []
+        for boundary, category, topic in zip(*drawn, strict=True):
+            story = np.cumsum(boundary)
+            seen, asked = (
+                np.sort(story[visible.sentence] * size + visible.ids),
+                story[hidden.sentence] * size + hidden.ids,
+            )
+            weight = concentration * self.base[category[hidden.sentence], hidden.ids]
+            weight += np.searchsorted(seen, asked, "right") - np.searchsorted(seen, asked)
+            total = (
+                concentration + np.bincount(story[visible.sentence], minlength=story[-1] + 1)[story[hidden.sentence]]
+            )
+            if (known := topic[hidden.sentence] >= 0).any():
+                weight[known] += self.counts[topic[hidden.sentence][known], hidden.ids[known]]
+                total[known] += totals[topic[hidden.sentence][known]]
+            rows.append(weight / total)
+        return np.array(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Explicit:
+    """What a GI-BGS fit has learnt."""
+
+    topics: Float[np.ndarray, "topic word"]
+    home: Int[np.ndarray, " topic"]
+    tellings: Float[np.ndarray, " topic"]  # with the prior's
+    stickiness: float
+    categories: int
+
+    def draw(self, words: Words, seed: int) -> Labelled:
+        corpus, vocabulary = _lay_out(words, 1)
+        topics = self.topics[:, vocabulary[vocabulary < self.topics.shape[1]]]
+        hyper = topic_hyper(corpus, topics, self.home, self.tellings, {}, self.stickiness, self.categories)
+        drawn = _run(Runner(GIBGS(learn_topics=False, learn_homes=False), corpus, hyper, seed), words, LABELS)
+        return Labelled(*(drawn[name] for name in LABELS))
+
+    def predict(self, visible: Words, hidden: Words, drawn: Labelled) -> Float[np.ndarray, "draw token"]:
+        return np.asarray(self.topics[drawn.topic[:, hidden.sentence], hidden.ids], dtype=float)
+
+
+def _lay_out(words: Words, max_length: int) -> tuple[Corpus, Int[np.ndarray, " word"]]:
+    """Lay out over the transcript's own vocabulary, in which the known words come first."""
+    vocabulary, ids = np.unique(words.ids, return_inverse=True)
+    # One power of two sets every shape, so that many transcripts share a few compilations.
+    size = 1 << (max(128, words.sentences, len(ids) // 16 + 1, len(vocabulary) // 8 + 1) - 1).bit_length()
+    grains = Grains(transcripts=2, units=size, tokens=16 * size, repeats=32 * size, words=8 * size)
+    corpus, _ = lay_out(ids, words.sentence, np.array([words.sentences]), len(vocabulary), max_length, grains=grains)
+    return on_device(corpus), vocabulary
+
+
+def _run(runner: Runner, words: Words, fields: tuple[str, ...]) -> dict[str, Any]:
+    states = runner.run(runner.init(_CHAINS), 0, _WARMUP, "").states
+    thinned = runner.run(states, _WARMUP, _DRAWS, "", _DRAWS, fields).thinned
+    return {name: x[..., : words.sentences].reshape(-1, words.sentences) for name, x in thinned.items()}

@@ -1,0 +1,89 @@
+"""The values that fitting, scoring and simulating return."""
+
+import zlib
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Bool
+
+from stickzoo.data import Grouped
+
+Arrays = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """What a run leaves. Arrays lead with the chain, and follow the data's order, whatever layout a kernel used."""
+
+    method: str
+    seed: int
+    sweeps: int  # made so far, warm-up included
+    keep: int
+    traces: Arrays  # every draw of the scalars
+    means: Arrays
+    thinned: Arrays  # a few draws of the labels
+    state: Arrays  # the last
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """Chains, and draws in each."""
+        chains, draws = self.traces["log_likelihood"].shape
+        return chains, draws
+
+    def extended(self, later: Self) -> "Draws":
+        """These draws and the later ones, as one run."""
+        before, after = self.shape[1], later.shape[1]
+
+        def thin(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+            """Keep the states nearest to evenly spaced draws."""
+            n, m = old.shape[1], new.shape[1]
+            at = np.concatenate([np.linspace(before / n, before, n), before + np.linspace(after / m, after, m)])
+            wanted = np.linspace(0, before + after, self.keep + 1)[1:]
+            return np.concatenate([old, new], axis=1)[:, np.unique(np.abs(at - wanted[:, None]).argmin(1))]
+
+        return Draws(
+            self.method,
+            self.seed,
+            later.sweeps,
+            self.keep,
+            {name: np.concatenate([old, later.traces[name]], axis=1) for name, old in self.traces.items()},
+            {name: (before * old + after * later.means[name]) / (before + after) for name, old in self.means.items()},
+            {name: thin(old, later.thinned[name]) for name, old in self.thinned.items()},
+            later.state,
+        )
+
+
+class Score(float):
+    """The mean log predictive density of the hidden datapoints.
+
+    `points` has one row for each of them, and `unseen` counts the words that were dropped as unknown to the fit.
+    """
+
+    points: pd.DataFrame
+    unseen: int
+
+    def __new__(cls, points: pd.DataFrame, unseen: int) -> Self:
+        score = super().__new__(cls, points["log_density"].mean())
+        score.points, score.unseen = points, unseen
+        return score
+
+    def __getnewargs__(self) -> Any:  # for copy and pickle
+        return self.points, self.unseen
+
+
+class Simulation(NamedTuple):
+    data: Grouped
+    labels: pd.DataFrame  # the truth, in the columns of `Fit.labels`
+    parameters: Arrays  # by the names of the program's sites
+
+
+def group_seed(name: object) -> int:
+    """A seed that depends on a group's id alone, so that no result depends on which groups come with it."""
+    return zlib.crc32(str(name).encode())
+
+
+def hidden_points(name: object, points: int) -> Bool[np.ndarray, " point"]:
+    """The fifth of a held-out group that every model is scored on."""
+    return np.random.default_rng(group_seed(name)).permutation(points) < round(points / 5)
