@@ -24,7 +24,7 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
     for name, words in (("vocabulary", data.vocabulary), ("spellings", data._spellings)):
         if words is not None:
             variables[name] = (("word",), np.array(words, dtype=object))
-    details = {} if data._details is None else dict(data._details.items())
+    details = {} if data._details is None else {str(name): column for name, column in data._details.items()}
     for name, column in details.items():
         variables[name] = ((units[data._row_level - 1],), column.to_numpy())
     settings = {

@@ -23,7 +23,7 @@ def as_grouped(texts: Texts, language: str) -> Grouped:
         return Grouped.from_frame(texts, ["transcript"], language=language)
     if isinstance(texts, Mapping) or (isinstance(texts, pd.Series) and texts.index.is_unique):
         return from_transcripts(dict(texts.items()), language)
-    items = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else list(texts)
+    items: list[Any] = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else list(texts)
     if items and all(map(_is_path, items)):
         return read(items, language=language)
     return from_transcripts(dict(enumerate(items)), language)
@@ -32,7 +32,7 @@ def as_grouped(texts: Texts, language: str) -> Grouped:
 def from_transcripts(transcripts: Mapping[Any, Any], language: str) -> Grouped:
     """Each transcript is a text to split, or a list of its sentences."""
     language = language_code(language)
-    names, sentences = [], []
+    names, sentences = list[Any](), list[str]()
     for name, transcript in transcripts.items():
         if isinstance(transcript, bytes) or not isinstance(transcript, Iterable):
             kind = type(transcript).__name__

@@ -10,7 +10,7 @@ _MOST_LANES = 64
 
 
 class Lanes(NamedTuple):
-    count: int
+    number: int
     length: int
     offsets: Int[np.ndarray, " sequence"]  # where each sequence starts, counting lane after lane
 

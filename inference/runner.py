@@ -77,8 +77,8 @@ class Runner:
             count = min(CHUNK, min((at for at in kept_at if at > done), default=sweeps) - done)
             states, (traced, summed) = self._advance(states, first + done, count)
             done += count
-            traces.append({name: values[:, :count] for name, values in traced.items()})
-            sums = {name: sums.get(name, 0.0) + values.astype(np.float64) for name, values in summed.items()}
+            traces.append({name: np.asarray(values)[:, :count] for name, values in traced.items()})
+            sums = {name: sums.get(name, 0.0) + np.asarray(values, np.float64) for name, values in summed.items()}
             for name, values in (traces[-1] | sums).items():
                 if not np.isfinite(values).all():
                     raise FloatingPointError(f"{name} is not finite by sweep {first + done}; are the priors extreme?")

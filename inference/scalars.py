@@ -1,6 +1,7 @@
 """Scalar hyperparameters. A number fixes one, and a NumPyro distribution learns it."""
 
 from collections.abc import Callable, Mapping
+from typing import TypeAlias
 
 import jax.numpy as jnp
 from jax import lax
@@ -9,7 +10,7 @@ from numpyro.distributions import Distribution, biject_to
 
 from .draws import uniform
 
-Prior = float | Distribution
+Prior: TypeAlias = float | Distribution
 Scalar = Float[Array, ""]
 
 _WIDTH = 3.0  # of the first interval, on the unconstrained scale
@@ -49,6 +50,6 @@ def redraw(key: PRNGKeyArray, value: Scalar, prior: Prior, log_likelihood: Calla
         return attempt + 1, jnp.where(x < here, x, low), jnp.where(x > here, x, high), level, x, inside
 
     low = here - _WIDTH * quantiles[-2]
-    start = (jnp.asarray(0), low, low + _WIDTH, here, here, jnp.asarray(False))
+    start: tuple[Array, ...] = (jnp.asarray(0), low, low + _WIDTH, here, here, jnp.asarray(False))
     *_, x, inside = lax.while_loop(lambda carry: ~carry[-1] & (carry[0] < _TRIES), shrink, start)
     return jnp.where(inside, constrain(x), value)

@@ -41,7 +41,7 @@ class LogDirichlet(Distribution):
 
 
 class LogSticks(Distribution):
-    """Truncated stick-breaking: weight k takes a Beta(taken_k, left_k) share of what remains, and the last takes all."""
+    """Truncated stick-breaking: weight k takes a Beta(taken_k, left_k) share of the rest; the last takes all."""
 
     pytree_data_fields = ("taken", "left")
     support = constraints.real_vector
@@ -80,7 +80,8 @@ class PolyaUrns(Distribution):
         base: Int[Array, " token"],
         cluster: Int[Array, " token"],
     ) -> None:
-        self.concentration, self.log_bases, self.base, self.cluster = concentration, log_bases, base, cluster
+        self.concentration, self.log_bases = concentration, jnp.asarray(log_bases)
+        self.base, self.cluster = jnp.asarray(base), jnp.asarray(cluster)
         super().__init__((), cluster.shape)
 
     def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... token"]:

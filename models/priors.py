@@ -129,7 +129,7 @@ def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         case {"kind": kind, **parameters}:
             if kind not in _DISTRIBUTIONS:
                 raise InputError(f"unknown prior {kind!r}")
-            return getattr(dist, kind)(**parameters)
+            return getattr(dist, kind)(**{str(name): float(value) for name, value in parameters.items()})
     return saved
 
 

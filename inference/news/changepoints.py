@@ -34,8 +34,7 @@ def redraw_changepoints(
         before = log_share_weight(left + right, shares[c + 1])
         return move(jax.random.fold_in(key, c), corpus, category, c, jnp.where(story_end, after, -jnp.inf), before)
 
-    drawn: Array = lax.fori_loop(0, len(shares) - 1, redraw_one, category)
-    return drawn
+    return lax.fori_loop(0, len(shares) - 1, redraw_one, category)
 
 
 def two_segments(corpus: Corpus, category: Int[Array, " unit"], c: Int[Array, ""]) -> Bool[Array, " unit"]:

@@ -84,7 +84,7 @@ def lay_out(
     rows = bucket(len(lengths) + 1, grains.transcripts)
 
     def by_unit(values: np.ndarray, fill: int = 0) -> np.ndarray:
-        spread = np.full(lanes.count * lanes.length, fill, dtype=values.dtype)
+        spread = np.full(lanes.number * lanes.length, fill, dtype=values.dtype)
         spread[slots] = values
         return spread
 
@@ -108,17 +108,16 @@ def lay_out(
             )
         ),
         Repeats(*_padded(bucket(len(repeats[0]), grains.repeats), *repeats)),
-        Units(real, by_unit(transcript, rows - 1), by_unit(position), by_unit(sizes)),
+        Units(*_padded(len(real), real, by_unit(transcript, rows - 1), by_unit(position), by_unit(sizes))),
         Extents(*_padded(rows, lanes.offsets, lengths, np.cumsum(totals) - totals, totals, counts)),
-        *_padded(lanes.count, real.reshape(lanes.count, -1).sum(1)),
+        *_padded(lanes.number, real.reshape(lanes.number, -1).sum(1)),
         *_padded(bucket(vocabulary, grains.words), np.ones(vocabulary, dtype=bool)),
     )
     return corpus, slots
 
 
 def on_device(corpus: Corpus) -> Corpus:
-    placed: Corpus = jax.device_put(corpus)
-    return placed
+    return jax.device_put(corpus)
 
 
 def _repeats(cell: Int[np.ndarray, " token"], unit: Int[np.ndarray, " token"], max_length: int) -> list[np.ndarray]:

@@ -160,8 +160,7 @@ def redraw_changepoints(
         drawn: Array = lax.fori_loop(0, (len(categories) - parity) // 2, redraw_one, category)
         return drawn
 
-    drawn: Array = lax.fori_loop(0, min(len(categories) - 1, 2), redraw_alternate, category)
-    return drawn
+    return lax.fori_loop(0, min(len(categories) - 1, 2), redraw_alternate, category)
 
 
 def draw_stories(
@@ -210,8 +209,7 @@ def _redraw_homes(
         spare = jnp.bincount(home, length=categories)[home] > 1
         return jnp.where((home == c).any(), home, home.at[jnp.where(spare, use[c], -1).argmax()].set(c))
 
-    filled: Array = lax.fori_loop(0, categories, fill, home)
-    return filled
+    return lax.fori_loop(0, categories, fill, home)
 
 
 def _mean_topics(corpus: Corpus, state: TopicState, hyper: TopicHyper) -> Float[Array, "word topic"]:

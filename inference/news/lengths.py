@@ -89,5 +89,4 @@ def redraw_shares(
 
         return shares.at[c].set(redraw(jax.random.fold_in(key, c), shares[c], prior, log_likelihood))
 
-    drawn: Array = lax.fori_loop(0, len(shares), redraw_one, shares)
-    return drawn
+    return lax.fori_loop(0, len(shares), redraw_one, shares)

@@ -29,7 +29,9 @@ def score_spans(
     gain = log_given(repeats.after) - log_given(repeats.before)
     gains = jnp.zeros((max_length, *empty.shape)).at[repeats.distance, tokens.unit[repeats.token]].add(gain)
 
-    def lengthen(carry: tuple[Array, Array, Array], inputs: tuple[Array, Array]) -> tuple[tuple[Array, ...], Array]:
+    def lengthen(
+        carry: tuple[Array, Array, Array], inputs: tuple[Array, Array]
+    ) -> tuple[tuple[Array, Array, Array], Array]:
         last_unit, span, size = carry
         age, gain = inputs
         last_unit = last_unit + gain

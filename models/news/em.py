@@ -94,10 +94,7 @@ def topic_hyper(
     log_topics[: topics.shape[1]] = np.log(np.maximum(topics.T, _NEGLIGIBLE))
     shares = np.broadcast_to(values.get("share_concentration", 2.0), categories)
     concentrations = (float(values.get(name, 1.0)) for name in ("story_concentration", "category_concentration"))
-    hyper: TopicHyper = jax.device_put(
-        TopicHyper(log_topics, home, pseudo_tellings, shares, stickiness, *concentrations)
-    )
-    return hyper
+    return TopicHyper(*jax.device_put((log_topics, home, pseudo_tellings, shares, stickiness, *concentrations)))
 
 
 def _levelled(traces: list[Arrays], tol: float) -> bool:

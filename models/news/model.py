@@ -180,10 +180,9 @@ class News:
         method = method or ("gibbs" if self.components is None else "em")
         if method not in _OPTIONS:
             raise InputError(f"the news model's methods are 'gibbs' and 'em', not {method!r}")
-        offered = dict(
-            chains=chains, warmup=warmup, draws=draws, keep=keep, restarts=restarts, steps=steps, tol=tol, init=init
-        )  # noqa: C408
-        options: dict[str, Any] = {name: value for name, value in offered.items() if value is not None}
+        offered: dict[str, Any] = {"chains": chains, "warmup": warmup, "draws": draws, "keep": keep}
+        offered |= {"restarts": restarts, "steps": steps, "tol": tol, "init": init}
+        options = {name: value for name, value in offered.items() if value is not None}
         if foreign := [name for name in options if name not in _OPTIONS[method]]:
             raise InputError(f"method={method!r} does not take {foreign[0]}; it takes {', '.join(_OPTIONS[method])}")
         if method == "gibbs" and self.components is not None:

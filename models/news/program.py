@@ -133,7 +133,7 @@ class Labels(dist.Distribution):
     support = constraints.independent(constraints.nonnegative_integer, 1)
 
     def __init__(self, chain: NewStories | MaskedStories) -> None:
-        self.chain = chain
+        self.chain = jax.tree.map(jnp.asarray, chain)
         super().__init__((), chain.forced.shape)
 
     def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... unit"]:

@@ -65,27 +65,35 @@ class Collapsed:
         # A word never seen is half as likely as the rarest ones. Its repeats then bind a story like any other's.
         base = np.full((categories, len(corpus.is_word)), np.quantile(self.base.mean(0), 0.05) / 2)
         base[:, : len(known)] = self.base[:, known]
-        learnt, recurring = Learnt(dict(self.scalars), np.log(base + 1e-30)), None
+        learnt, recurring = Learnt(*jax.device_put((self.scalars, np.log(base + 1e-30)))), None
         topic_in = np.full((categories, 1), -1)
         if self.max_clusters is not None:
-            room = max(self.max_clusters, bucket(np.bincount(self.home).max() + 8, 32))
-            slot = np.array([(self.home[:topic] == home).sum() for topic, home in enumerate(self.home)])
-            topic_in = np.full((categories, room), -1)
-            topic_in[self.home, slot] = np.arange(len(slot))
-            counts, totals = np.zeros((len(corpus.is_word), categories, room), np.float32), np.zeros((categories, room))
-            counts[: len(known), self.home, slot] = self.counts[:, known].toarray().T
-            totals[self.home, slot] = self.counts.sum(1)
-            weights = self.scalars["concentration"] / room + np.where(topic_in >= 0, self.tellings[topic_in], 0)
-            learnt = learnt._replace(
-                log_weights=np.log(weights / weights.sum(1, keepdims=True)), told=Told(counts, totals)
-            )
-            recurring = RecurringStories(room, self.max_length, len(corpus.units.real), len(corpus.tokens.real))
+            topic_in, log_weights, told = self._stories(known, len(corpus.is_word), self.max_clusters)
+            learnt = learnt._replace(log_weights=log_weights, told=told)
+            longest = len(corpus.units.real), len(corpus.tokens.real)
+            recurring = RecurringStories(topic_in.shape[1], self.max_length, *longest)
         kernel = NewTranscript(FreshStories(categories, self.max_length), recurring)
-        drawn = _run(Runner(kernel, corpus, jax.device_put(learnt), seed), words, LABELS[: 3 if recurring else 2])
+        drawn = _run(Runner(kernel, corpus, learnt, seed), words, LABELS[: 3 if recurring else 2])
         return Labelled(drawn["boundary"], drawn["category"], topic_in[drawn["category"], drawn.get("story", 0)])
 
+    def _stories(
+        self, known: Int[np.ndarray, " known"], words: int, max_clusters: int
+    ) -> tuple[Int[np.ndarray, "category story"], Float[jax.Array, "category story"], Told]:
+        """The fit's topics as the first stories of their categories, with room left for new ones, marked -1."""
+        shape = len(self.base), max(max_clusters, bucket(np.bincount(self.home).max() + 8, 32))
+        topic_in = np.full(shape, -1)
+        for category in range(len(self.base)):
+            own = np.flatnonzero(self.home == category)
+            topic_in[category, : len(own)] = own
+        used, topics = topic_in >= 0, topic_in[topic_in >= 0]
+        counts, totals = np.zeros((words, *shape), np.float32), np.where(used, self.counts.sum(1)[topic_in], 0)
+        counts[: len(known), used] = self.counts[topics][:, known].toarray().T
+        weights = self.scalars["concentration"] / shape[1] + np.where(used, self.tellings[topic_in], 0)
+        log_weights = np.log(weights / weights.sum(1, keepdims=True))
+        return topic_in, jax.device_put(log_weights), Told(*jax.device_put((counts, totals)))
+
     def predict(self, visible: Words, hidden: Words, drawn: Labelled) -> Float[np.ndarray, "draw token"]:
-        """A word's weight is its share of the base, plus its copies in the story, here and in the fitted transcripts."""
+        """A word's weight is its share of the base, plus its copies in the story, here and in the fitted data."""
         concentration, size = float(self.scalars["story_concentration"]), self.base.shape[1]
         totals, rows = self.counts.sum(1), []
         for boundary, category, topic in zip(*drawn, strict=True):
