@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 
@@ -13,7 +13,7 @@ from .grouped import Grouped
 from .sentences import split_text
 from .words import language_code
 
-Texts = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
+Texts: TypeAlias = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
 
 
 def as_grouped(texts: Texts, language: str) -> Grouped:

@@ -126,10 +126,10 @@ def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             )
         case {"kind": "mapping"}:
             return saved["items"]
-        case {"kind": kind, **parameters}:
+        case {"kind": kind}:
             if kind not in _DISTRIBUTIONS:
                 raise InputError(f"unknown prior {kind!r}")
-            return getattr(dist, kind)(**{str(name): float(value) for name, value in parameters.items()})
+            return getattr(dist, kind)(**{name: float(value) for name, value in saved.items() if name != "kind"})
     return saved
 
 

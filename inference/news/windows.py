@@ -19,6 +19,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from .. import runs
 from ..draws import choose, uniform
 from ..scalars import Scalar
+from ..special import NEVER
 from .corpus import Corpus, Tokens
 from .mask import Telling, TellingPrior
 
@@ -91,8 +92,11 @@ def retell(
         last, inside = first + width - 1, (index >= first) & (index < first + width)
         for_shift, for_stretch, for_option, for_left, for_right, for_test = quantiles[first]
 
-        told_elsewhere = telling.boundary & real & ~inside
-        allowed = prior.log_weights.at[telling.category, telling.story].add(jnp.where(told_elsewhere, -jnp.inf, 0))
+        # The weights as the mask leaves them at the window's start, and as its first story would raise them.
+        untold = _masked(prior.log_weights, telling, index < first)
+        weights = untold - jnp.maximum(logsumexp(untold, 1, keepdims=True), NEVER)
+        raised = jnp.where(left == right, -jnp.log1p(-0.9999 * jnp.exp(weights[left])), 0)
+        allowed = _masked(weights, telling, real & (index > last))
 
         # A wide window searches one stretch of cuts: that of its present cut, or any if it has none.
         cut = jnp.where(telling.boundary & inside, index - first, 0).max()  # units before it
@@ -103,7 +107,7 @@ def retell(
 
         # Two stories: every cut, and every pair of different untold labels.
         before, after = prefix[first + places - 1] + allowed[left], suffix[first + places] + allowed[right]
-        before += jnp.where(left == right, _all_but_each(after), logsumexp(after, 1, keepdims=True))
+        before += raised + jnp.where(left == right, _all_but_each(after), logsumexp(after, 1, keepdims=True))
         two = logsumexp(before, 1) + log_length(places) + log_length(width - places)
         two = jnp.where((places > 0) & (places < width) & ((cut > 0) | (not keep_count)), two, -jnp.inf)
 
@@ -131,8 +135,9 @@ def retell(
 
         def log_assumed(telling: Telling, cut: Array) -> Scalar:
             """The proposal's stand-in for the prior. The words' probability is exact in it, and cancels."""
-            weights = prior.log_weights[telling.category, telling.story]
-            return weights[last] + log_length(width - cut) + jnp.where(cut > 0, weights[first] + log_length(cut), 0)
+            own = weights[telling.category, telling.story]
+            opening = own[first] + raised[telling.story[first]] + log_length(cut)
+            return own[last] + log_length(width - cut) + jnp.where(cut > 0, opening, 0)
 
         log_proposed = prior.log_prob(proposal, real)
         log_ratio = log_proposed - log_assumed(proposal, new_cut) - log_prior + log_assumed(telling, cut)
@@ -142,6 +147,13 @@ def retell(
 
     start = (jnp.asarray(0), telling, prior.log_prob(telling, real))
     return lax.while_loop(lambda carry: carry[0] < real.sum(), retell_window, start)[1]
+
+
+def _masked(
+    log_weights: Float[Array, "category story"], telling: Telling, where: Bool[Array, " unit"]
+) -> Float[Array, "category story"]:
+    """Take out the stories that these units tell."""
+    return log_weights.at[telling.category, telling.story].add(jnp.where(where, -jnp.inf, 0))
 
 
 def _tile(key: PRNGKeyArray, telling: Telling, real: Bool[Array, " unit"], categories: int) -> Windows:

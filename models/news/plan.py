@@ -83,6 +83,6 @@ def first_max_length(text: Transcripts, categories: int, counts: Int[np.ndarray,
 def _check_cells(cells: int, what: str) -> None:
     if cells > MOST_CELLS:
         raise InputError(
-            f"this fit needs arrays of {4 * cells / 1e9:.1f} GB ({what}), over the limit of {4 * MOST_CELLS / 1e9:.1f}; "
+            f"this needs arrays of {4 * cells / 1e9:.1f} GB ({what}), and the limit is {4 * MOST_CELLS / 1e9:.1f}; "
             "lower one of those, or fit some of the transcripts and label the rest with that fit"
         )
