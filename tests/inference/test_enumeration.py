@@ -127,14 +127,14 @@ def recurring(categories, room, max_length, **settings):
 
 
 def test_masked_labels_with_changepoints():
-    model, weights = recurring(3, 2, 2), [[0.7, 0.3], [0.4, 0.6], [0.9, 0.1]]
+    model, weights = recurring(3, 2, 3), [[0.7, 0.3], [0.4, 0.6], [0.9, 0.1]]
     assert faults(model, tiny(SIX[:5]), retold(model), weights, sweeps=4000) == []
 
 
 def test_a_mask_that_binds_hard():
     """The words and the weights call for story 0, story 1 and then story 0 again, which the mask forbids."""
     model, data = recurring(1, 3, 2), tiny([[0, 0], [0], [2, 2], [0, 0], [0]], [[0, 0, 0], [2]])
-    assert faults(model, data, retold(model), [[0.9, 0.09, 0.01]], sweeps=3000) == []
+    assert faults(model, data, retold(model), [[0.9, 0.09, 0.01]], sweeps=5000) == []
 
 
 def test_windows_wider_than_their_search():
