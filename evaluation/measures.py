@@ -8,6 +8,7 @@ of tokens in each element, those tokens.
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Int
 from numpy.typing import ArrayLike
 
@@ -99,6 +100,8 @@ def _edges(gold: ArrayLike, inferred: ArrayLike, sizes: ArrayLike | None) -> tup
     ours, theirs = np.asarray(gold), np.asarray(inferred)
     if ours.ndim != 1 or ours.shape != theirs.shape or not len(ours):
         raise ValueError(f"gold and inferred need one label per unit, but have shapes {ours.shape} and {theirs.shape}")
+    if pd.isna(ours).any() or pd.isna(theirs).any():
+        raise ValueError("a label is missing; every unit needs one")
     tokens = np.ones(len(ours), dtype=int) if sizes is None else np.asarray(sizes)
     if tokens.shape != ours.shape or tokens.dtype.kind not in "iu" or tokens.min() < 0 or not tokens.any():
         raise ValueError("sizes needs one whole number per unit, none negative and not all zero")

@@ -1,0 +1,84 @@
+import textwrap
+
+import numpy as np
+import pytest
+
+import stickzoo as sz
+from stickzoo.data.sentences import split_text
+from stickzoo.data.words import content_words, language_code
+
+SENTENCES = [
+    "Dr. Reyk told the house that rents had risen by 4.5 per cent in a year.",
+    "Would the bill pass before the summer?",
+    "Nobody in the chamber was willing to say so on the record.",
+] * 4
+PROSE = " ".join(SENTENCES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PROSE,
+        "\n".join(SENTENCES),
+        "\r\n\r\n".join(SENTENCES) + "\r\n",
+        textwrap.fill(PROSE, 50),
+        textwrap.fill(PROSE, 50).replace("\n", "\n\n"),
+        " ".join(SENTENCES[:5]) + "\n\n" + "  ".join(SENTENCES[5:]),
+    ],
+    ids=["prose", "lines", "spaced lines", "wrapped", "wrapped and spaced", "paragraphs"],
+)
+def test_layout_does_not_change_the_sentences(text):
+    assert split_text(text, "en") == SENTENCES
+
+
+@pytest.mark.parametrize("gap", [" ", "\n"])
+def test_unpunctuated_text_is_cut_into_blocks(gap):
+    assert [len(unit.split()) for unit in split_text(gap.join(["word"] * 200), "en")] == [20] * 10
+
+
+def test_unpunctuated_lines_are_the_units():
+    lines = ["so the bill went to a vote", "and then the markets fell"] * 20
+    assert split_text("\n".join(lines), "en") == lines
+
+
+def test_splitting_loses_nothing_but_white_space():
+    rng = np.random.default_rng(0)
+    pieces = ["word", "Mr.", "end.", "Why?", '"', "(", "…", "3.5", "新闻。", "\n", "\n\n", "\t", "é", "!", "\u2028"]
+    for _ in range(300):
+        text = " ".join(rng.choice(pieces, rng.integers(1, 200), p=rng.dirichlet(np.full(len(pieces), 0.5))))
+        assert "".join("".join(split_text(text, "en")).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "stems"),
+    [
+        ("The GOATS and the goat\N{RIGHT SINGLE QUOTATION MARK}s 42 tenants", "en", ["goat", "goat", "tenant"]),
+        ("Die Häuser und das Haus", "de", ["haus", "haus"]),
+        ("l'arbre et les arbres", "fr", ["arbre", "arbre"]),
+        ("The goats", "none", ["the", "goats"]),
+        ("足球联赛", "zh", ["足球", "球联", "联赛"]),
+        ("cafe\N{COMBINING ACUTE ACCENT} café", "none", ["café", "café"]),
+    ],
+)
+def test_content_words(text, language, stems):
+    words = content_words([text], language)
+    assert [words.vocabulary[i] for i in words.ids] == stems
+
+
+def test_key_words_are_spelt_as_written():
+    assert content_words(["elections", "election elections"], "en").spellings == ("elections",)
+
+
+@pytest.mark.parametrize("name", ["de", "DE", "de-CH", "de_DE", "German"])
+def test_names_of_a_language(name):
+    assert language_code(name) == "de"
+
+
+def test_an_unknown_language_is_refused():
+    with pytest.raises(sz.InputError, match="unknown language 'klingon'"):
+        language_code("klingon")
+
+
+def test_the_wrong_language_is_noticed():
+    with pytest.warns(sz.Notice, match="looks like language 'de'"):
+        content_words(["Der Minister und die Bank sind sich nicht einig über das Gesetz."] * 30, "en")
