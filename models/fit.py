@@ -97,7 +97,7 @@ class Fit:
     def summary(self) -> Summary:
         """The model, what was found, and whether the chains can be trusted."""
         draws, traces = self._draws, {}
-        for name, trace in draws.traces.items():
+        for name, trace in sorted(draws.traces.items(), key=lambda item: (item[0] == "log_likelihood", item[0])):
             if trace.ndim == 2:
                 traces[name] = trace
             else:

@@ -23,7 +23,7 @@ LEARNT = {
 LENGTHS = {"story_length": dist.Uniform(1.2, 4.0), "length_shape": dist.LogNormal(0.7, 0.7)}
 NEW = sz.News(3, max_length=3, **LEARNT, **LENGTHS)
 RECURRING = sz.News(
-    2, recurring=True, max_clusters=3, max_length=2, weights=sz.DP(dist.Gamma(6.0, 2.0)), **LEARNT, **LENGTHS
+    2, recurring=True, max_clusters=3, max_length=3, weights=sz.DP(dist.Gamma(6.0, 2.0)), **LEARNT, **LENGTHS
 )
 # One category and short stories, so that the mask is often nearly used up.
 STICKY = sz.News(

@@ -166,7 +166,7 @@ def test_fixed_topics_stay_as_they_are(fixed, recurring):
 
 def test_em_sharpens_the_topics_that_it_starts_from(recurring):
     blurred = 0.3 * recurring.topics() + 0.7 * recurring.topics().mean()
-    fit = sz.News(CATEGORIES, recurring=True).fit(PAST, method="em", init=blurred, steps=25, tol=0)
+    fit = sz.News(CATEGORIES, recurring=True, story_concentration=20).fit(PAST, method="em", init=blurred, steps=25, tol=0)
     assert_recovered(fit.labels(), PAST)
     assert "25 steps" in repr(fit)
     assert (fit.topics().max(axis=1) > blurred.max(axis=1)).all()
@@ -229,7 +229,7 @@ def test_a_truncation_that_binds_is_reported():
         (lambda fit: fit.plot(["nobody"]), "lacks \\['nobody'\\]"),
         (lambda fit: fit.resume(draws=0), "at least 1"),
         (lambda fit: fit.score(["And so it is."]), "nothing to score"),
-        (lambda fit: fit.labels(sz.Grouped.from_texts(["Ziegen."], language="de")), "language 'de'"),
+        (lambda fit: fit.labels(sz.Grouped.from_texts(["Ziegen."], language="de")), "the new text as 'de'"),
     ],
 )
 def test_mistaken_questions(default, ask, cause):
