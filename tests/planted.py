@@ -10,7 +10,7 @@ def bulletins(count=6, seed=0):
     """Each category tells two of its five topics. A sentence has six words of its topic and three of its category."""
     rng, rows = np.random.default_rng(seed), []
     for bulletin in range(count):
-        told = [(c, 5 * c + topic) for c in range(3) for topic in rng.permutation(5)[:2]]
+        told = [(c, 5 * c + topic) for c in range(3) for topic in rng.permutation([bulletin, bulletin + 2]) % 5]
         for story, (c, topic) in enumerate(told):
             for _ in range(rng.integers(4, 7)):
                 words = [f"topic{topic}x{i}" for i in rng.integers(5, size=6)]

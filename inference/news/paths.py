@@ -32,7 +32,8 @@ def forward(corpus: Corpus, scores: Float[Array, "length unit category"], length
     lanes = len(corpus.lane_sizes)
     by_step = scores.reshape(max_length, lanes, -1, categories).transpose(2, 0, 3, 1)
     by_step = by_step + lengths.log_at_least[:, None, None]
-    hazard = jnp.exp(lengths.log_hazard)[:, None, None, None]
+    hazard = jnp.exp(lengths.log_hazard)
+    endings = jnp.stack([jnp.ones_like(hazard), hazard])  # cut off by a changepoint, or ending by itself
     earlier = jnp.where(jnp.tri(categories, k=-1, dtype=bool), 0, NEVER)[:, :, None, None]
     nothing_told = jnp.where(jnp.arange(counts) == 0, 0, NEVER)[:, None]
 
@@ -46,9 +47,9 @@ def forward(corpus: Corpus, scores: Float[Array, "length unit category"], length
         history = jnp.concatenate([opens[None], history[:-1]])  # `opens` at each possible start of the story
         paths = history + spans[:, :, None]
         peak = paths.max(0)
-        weights = jnp.exp(paths - peak)
-        closes = count_story(peak + jnp.log(weights.sum(0)))
-        goes_on = count_story(jnp.maximum(peak + jnp.log((hazard * weights).sum(0)), NEVER))
+        # On a CPU, one matrix product is twice as fast as the two sums.
+        sums = jnp.tensordot(endings, jnp.exp(paths - peak), 1, precision="highest")
+        closes, goes_on = map(count_story, jnp.maximum(peak + jnp.log(sums), NEVER))
         following = jnp.logaddexp(goes_on, logsumexp(earlier + closes, axis=1))
         return (history, following), Forward(opens, goes_on, closes)
 

@@ -87,6 +87,8 @@ class News:
         for name in ("stickiness", *_DEFAULTS):
             if (prior := getattr(self, name, None)) is not None:
                 put(name, checked(name, prior, below=1 if name == "stickiness" else math.inf))
+        if isinstance(self.story_length, float) and self.story_length < 1:
+            raise InputError(f"story_length is a mean in sentences, so it must be at least 1, not {self.story_length}")
         for name, least in (("max_clusters", 2), ("max_length", 1)):
             if getattr(self, name) is not None:
                 put(name, whole(name, getattr(self, name), least))

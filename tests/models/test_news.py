@@ -51,9 +51,8 @@ def test_new_transcripts_are_labelled(fit):
 
 @pytest.mark.parametrize("name", ["recurring", "em", "fixed"])
 def test_a_story_keeps_its_topic_in_old_and_new_transcripts(request, name):
-    fit, known = request.getfixturevalue(name), NEW["topic"].isin(PAST["topic"])
-    found = [*fit.labels()["topic"], *fit.labels(NEW)["topic"][known]]
-    assert_same_partition(found, [*PAST["topic"], *NEW["topic"][known]])
+    fit = request.getfixturevalue(name)
+    assert_same_partition([*fit.labels()["topic"], *fit.labels(NEW)["topic"]], [*PAST["topic"], *NEW["topic"]])
 
 
 @pytest.mark.parametrize("name", ["recurring", "em", "fixed"])
@@ -100,10 +99,13 @@ def test_unseen_words_are_counted(default):
     assert copy.copy(default.score([[*PAST["text"][:5], "zebra zebra quagga"]])).unseen == 3
 
 
-def test_a_story_of_unseen_words_is_found(default):
-    first = PAST[PAST["transcript"] == "day0-0"]
-    text = first["text"].mask(first["story"] == 3, first["text"].str.replace("topic", "novel"))
-    assert_recovered(default.labels(first.assign(text=text)), first.assign(text=text))
+@pytest.mark.parametrize("name", ["default", "recurring"])
+def test_a_story_of_unseen_words_is_found_and_gets_a_new_label(request, name):
+    fit, truth = request.getfixturevalue(name), NEW[NEW["transcript"] == "day1-0"].copy()
+    novel = truth["story"] == 3
+    truth.loc[novel, "text"] = truth["text"].str.replace("topic", "novel")
+    assert_recovered(labels := fit.labels(truth), truth)
+    assert (labels["label"][novel] >= len(fit.topics())).all()
 
 
 def test_labels_follow_the_input_order(default):
@@ -166,7 +168,9 @@ def test_fixed_topics_stay_as_they_are(fixed, recurring):
 
 def test_em_sharpens_the_topics_that_it_starts_from(recurring):
     blurred = 0.3 * recurring.topics() + 0.7 * recurring.topics().mean()
-    fit = sz.News(CATEGORIES, recurring=True, story_concentration=20).fit(PAST, method="em", init=blurred, steps=25, tol=0)
+    fit = sz.News(CATEGORIES, recurring=True, story_concentration=20).fit(
+        PAST, method="em", init=blurred, steps=25, tol=0
+    )
     assert_recovered(fit.labels(), PAST)
     assert "25 steps" in repr(fit)
     assert (fit.topics().max(axis=1) > blurred.max(axis=1)).all()

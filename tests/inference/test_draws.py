@@ -1,0 +1,67 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+from proof import FALSE_ALARM
+from scipy import stats
+
+from stickzoo.inference import runs
+from stickzoo.inference.draws import choose, log_gamma, uniform
+from stickzoo.inference.lanes import pack
+from stickzoo.inference.scalars import redraw
+from stickzoo.inference.special import log_rising_excess
+
+KEY = jax.random.key(0)
+
+
+@pytest.mark.parametrize("concentration", [1e-3, 0.3, 1.0, 7.0, 3e4])
+def test_log_gamma(concentration):
+    drawn = np.asarray(log_gamma(KEY, jnp.full(100_000, concentration)), float)
+    assert stats.kstest(drawn, stats.loggamma(concentration).cdf).pvalue > FALSE_ALARM
+
+
+def test_choose_follows_the_weights_and_never_takes_a_zero():
+    weights = np.array([0, 0.2, 0, 0.5, 0.3, 0])
+    quantiles = jnp.append(uniform(KEY, (50_000,)), jnp.array([0.0, 1.0]))
+    counts = np.bincount(choose(quantiles, jnp.log(weights) - 300), minlength=6)
+    assert not counts[weights == 0].any()
+    assert stats.chisquare(counts[weights > 0], len(quantiles) * weights[weights > 0]).pvalue > FALSE_ALARM
+
+
+def test_slice_sampling_reaches_a_conjugate_posterior():
+    def chain(key):
+        def step(value, key):
+            return redraw(key, value, dist.Beta(2.0, 3.0), lambda p: 30 * jnp.log(p) + 2 * jnp.log1p(-p)), None
+
+        return jax.lax.scan(step, jnp.asarray(0.1), jax.random.split(key, 40))[0]
+
+    drawn = jax.jit(jax.vmap(chain))(jax.random.split(KEY, 5000))
+    assert stats.kstest(drawn, stats.beta(32, 5).cdf).pvalue > FALSE_ALARM
+
+
+@pytest.mark.parametrize("x", [1e-4, 0.5, 3.0, 200.0, 1e7])
+def test_rising_factorials_keep_their_digits(x):
+    exact = np.append(0, np.cumsum(np.log1p(np.arange(3000) / x)))
+    error = np.abs(log_rising_excess(x, np.arange(3001)) - exact)
+    assert np.all(error < 1e-6 * (4 + np.arange(3001) + exact))
+
+
+@pytest.mark.parametrize("reverse", [False, True])
+def test_running_totals_restart_with_each_run(reverse):
+    rng = np.random.default_rng(0)
+    values, starts = rng.normal(size=200), np.append(True, rng.random(199) < 0.1)
+    way = slice(None, None, -1 if reverse else 1)
+    exact = np.concatenate([np.cumsum(run[way])[way] for run in np.split(values, np.flatnonzero(starts))])
+    np.testing.assert_allclose(runs.accumulate(jnp.add, jnp.asarray(values), starts, reverse), exact, atol=1e-5)
+
+
+def test_packed_sequences_stay_apart_and_memory_follows_their_total():
+    rng = np.random.default_rng(0)
+    for _ in range(100):
+        lengths = 1 + (10 * rng.pareto(1.5, rng.integers(1, 200))).astype(int)
+        lanes = pack(lengths, 1)
+        slots = np.concatenate([offset + np.arange(n) for offset, n in zip(lanes.offsets, lengths, strict=True)])
+        assert len(set(slots)) == len(slots)
+        assert np.array_equal(lanes.offsets // lanes.length, (lanes.offsets + lengths - 1) // lanes.length)
+        assert lanes.number * lanes.length <= 2.5 * len(slots)
