@@ -8,7 +8,7 @@ demo: $(VENV)/.demo
 	$(BIN)/stickzoo segment --example
 
 test: $(VENV)/.test
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 --dist loadfile
 
 test-slow: $(VENV)/.test
 	$(BIN)/pytest -n 2 -m slow

@@ -7,13 +7,16 @@ CATEGORIES = ["politics", "business", "sport"]
 
 
 def bulletins(count=6, seed=0):
-    """Each category tells two of its five topics. A sentence has six words of its topic and three of its category."""
+    """Each category tells two of its five topics.
+
+    A sentence has all five words of its topic, one of them twice, and three words of its category.
+    """
     rng, rows = np.random.default_rng(seed), []
     for bulletin in range(count):
         told = [(c, 5 * c + topic) for c in range(3) for topic in rng.permutation([bulletin, bulletin + 2]) % 5]
         for story, (c, topic) in enumerate(told):
             for _ in range(rng.integers(4, 7)):
-                words = [f"topic{topic}x{i}" for i in rng.integers(5, size=6)]
+                words = [f"topic{topic}x{i}" for i in rng.permutation([*range(5), rng.integers(5)])]
                 words += [f"{CATEGORIES[c]}{i}" for i in rng.integers(12, size=3)]
                 rows.append((f"day{seed}-{bulletin}", " ".join(words) + ".", story, CATEGORIES[c], topic))
     return pd.DataFrame(rows, columns=["transcript", "text", "story", "category", "topic"])

@@ -87,13 +87,13 @@ def test_times_are_carried_through(tmp_path):
 
 
 def test_text_stays_text(tmp_path):
-    pd.DataFrame({"transcript": "=<b>", "text": AWKWARD}).to_csv("awkward.csv")
+    pd.DataFrame({"transcript": "=<b>[red]\x1b[2J", "text": AWKWARD}).to_csv("awkward.csv")
     for ending in ("csv", "json", "html"):
         shown = run(f"segment awkward.csv --out out.{ending}")
     assert "[red]" in shown
     assert "\x1b" not in shown
     assert pd.read_csv("out.csv")["text"].tolist() == [*(f"'{text}" for text in AWKWARD[:4]), AWKWARD[4]]
-    assert set(pd.read_csv("out.csv")["transcript"]) == {"'=<b>"}
+    assert set(pd.read_csv("out.csv")["transcript"]) == {"'=<b>[red]\x1b[2J"}
     assert pd.read_json("out.json")["text"].tolist() == AWKWARD
 
     tags, links, texts, page = set(), [], [], HTMLParser()
