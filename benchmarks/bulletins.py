@@ -20,7 +20,7 @@ from scoring import content_words, score
 import stickzoo as sz
 
 SEGMENT = [sys.executable, "-m", "stickzoo", "segment", "--categories", ",".join(CATEGORIES)]
-RUNS = ("stickzoo", "cached", "recurring", "alone", "unseen", "known", "tenfold", "minilm", "texttiling")
+RUNS = ("stickzoo", "cached", "recurring", "alone", "unseen", "known", "em", "tenfold", "minilm", "texttiling")
 
 
 def measured(command: list[object], cache: Path) -> dict[str, float]:
@@ -76,6 +76,9 @@ def run(name: str, gold: pd.DataFrame, articles: dict, seed: int, folder: Path) 
             past = gold["transcript"].isin(gold["transcript"].unique()[:20])
             fit, new = sz.News(CATEGORIES).fit(gold[past], progress=False), gold[~past].reset_index(drop=True)
             return {"10 new bulletins, by a fit on 20": score(new, fit.labels(new))}
+        case "em":
+            fit = sz.News(CATEGORIES, recurring=True).fit(gold, method="em", progress=False)
+            return {'method="em"': score(gold, fit.labels())}
         case "texttiling":
             return {"NLTK TextTiling": command(gold)}
     row = command(gold)
