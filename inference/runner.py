@@ -16,6 +16,8 @@ from jaxtyping import Array, Float, PRNGKeyArray
 from rich.console import Console
 from rich.progress import Progress
 
+from .scalars import in_fixed_order
+
 CHUNK = 10  # sweeps between returns to the host
 
 Report = Callable[[str, int, int], None]  # stage, sweeps done, sweeps in the stage
@@ -60,7 +62,8 @@ class Runner:
     batched: bool = field(default_factory=lambda: jax.default_backend() != "cpu")
 
     def init(self, chains: int) -> list[Any]:
-        return [_init(self.kernel, np.uint32(self.seed), chain, self.data, self.hyper) for chain in range(chains)]
+        hyper = in_fixed_order(self.hyper)
+        return [_init(self.kernel, np.uint32(self.seed), chain, self.data, hyper) for chain in range(chains)]
 
     def run(
         self, states: Sequence[Any], first: int, sweeps: int, stage: str, keep: int = 0, fields: Sequence[str] = ()
@@ -88,18 +91,18 @@ class Runner:
         return Run(states, _joined(traces), {name: total / sweeps for name, total in sums.items()}, _joined(thinned))
 
     def _advance(self, states: list[Any], first: int, count: int) -> tuple[list[Any], Info]:
-        seed, chains = np.uint32(self.seed), range(len(states))
+        seed, chains, hyper = np.uint32(self.seed), range(len(states)), in_fixed_order(self.hyper)
         if self.batched:
             stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
-            stacked, info = _batch(self.kernel, seed, np.array(chains), stacked, self.data, self.hyper, first, count)
+            stacked, info = _batch(self.kernel, seed, np.array(chains), stacked, self.data, hyper, first, count)
             return [jax.tree.map(lambda leaf, c=c: leaf[c], stacked) for c in chains], jax.device_get(info)
 
         def advance(chain: int) -> tuple[Any, Info]:
-            state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, self.hyper, first, count)
+            state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, hyper, first, count)
             return state, jax.device_get(info)
 
         # With no sweeps to make, this only compiles, which the threads would otherwise each do.
-        _chunk(self.kernel, seed, 0, states[0], self.data, self.hyper, first, 0)
+        _chunk(self.kernel, seed, 0, states[0], self.data, hyper, first, 0)
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             results = list(threads.map(advance, chains))
         return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))
@@ -137,14 +140,14 @@ def _chunk(
     kernel: Kernel, seed: Array, chain: Array, state: Any, data: Any, hyper: Any, first: Array, count: Array
 ) -> tuple[Any, Info]:
     """Scan `count` sweeps. The rest of the chunk idles, so one compilation serves every count."""
-    step = jax.jit(kernel.step)  # traced once, for both its shapes and the scan
-    shapes = step.eval_shape(_key(seed, chain, 0), state, data, hyper)[1]
+    step = jax.jit(lambda key, state: kernel.step(key, state, data, hyper))  # traced once, for its shapes and the scan
+    shapes = step.eval_shape(_key(seed, chain, 0), state)[1]
     nothing = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
 
     def sweep(carry: tuple[Any, dict[str, Array]], i: Array) -> tuple[tuple[Any, dict[str, Array]], dict[str, Array]]:
         state, sums = carry
         key = _key(seed, chain, first + i + 1)
-        state, info = lax.cond(i < count, lambda: step(key, state, data, hyper), lambda: (state, nothing))
+        state, info = lax.cond(i < count, lambda: step(key, state), lambda: (state, nothing))
         return (state, jax.tree.map(jnp.add, sums, info.averaged)), info.traced
 
     (state, sums), traced = lax.scan(sweep, (state, nothing.averaged), jnp.arange(CHUNK))

@@ -1,10 +1,12 @@
 """Scalar hyperparameters. A number fixes one, and a NumPyro distribution learns it."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
+import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.tree_util import register_pytree_node_class
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpyro.distributions import Distribution, biject_to
 
@@ -15,6 +17,37 @@ Scalar = Float[Array, ""]
 
 _WIDTH = 3.0  # of the first interval, on the unconstrained scale
 _TRIES = 40
+
+
+@register_pytree_node_class
+class _Sorted:
+    """Flattens a distribution with its parameters sorted by name, and unflattens to the distribution itself."""
+
+    def __init__(self, prior: Distribution) -> None:
+        self.prior = prior
+
+    def tree_flatten(self) -> tuple[tuple[dict[str, Any]], tuple[type[Distribution], Any]]:
+        parameters, static = self.prior.tree_flatten()
+        named = dict(zip(self.prior.gather_pytree_data_fields(), parameters, strict=True))
+        return (in_fixed_order(named),), (type(self.prior), static)
+
+    @staticmethod
+    def tree_unflatten(static: tuple[type[Distribution], Any], children: tuple[dict[str, Any]]) -> Distribution:
+        kind, rest = static
+        return kind.tree_unflatten(rest, tuple(children[0][name] for name in kind.gather_pytree_data_fields()))
+
+
+def in_fixed_order(tree: Any) -> Any:
+    """An argument for a jitted function, which sees it unchanged.
+
+    NumPyro orders a distribution's parameters by their names' hashes. Those differ between processes, so the
+    compiled program would too, and would seldom be found in the compilation cache.
+    """
+
+    def is_prior(node: Any) -> bool:
+        return isinstance(node, Distribution)
+
+    return jax.tree.map(lambda node: _Sorted(node) if is_prior(node) else node, tree, is_leaf=is_prior)
 
 
 def starting_value(prior: Prior) -> Scalar:

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -70,3 +73,17 @@ def test_the_news_kernels_lower_for_a_gpu(recurring):
     chains = jax.jit(jax.vmap(lambda key: kernel.step(key, state, corpus, hyper)[0].boundary))
     exported = jax.export.export(chains, platforms=["cuda"])(jax.random.split(key))
     assert exported.out_avals[0].shape == (2, *state.boundary.shape)
+
+
+def test_priors_compile_alike_in_every_process():
+    program = """
+import jax, numpyro.distributions as dist
+from stickzoo.inference.scalars import in_fixed_order
+priors = [dist.LogNormal(1.0, 2.0), dist.Gamma(3.0, 4.0), dist.Beta(5.0, 6.0), dist.Uniform(7.0, 8.0)]
+print(jax.jit(lambda priors: [prior.log_prob(0.5) for prior in priors]).lower(in_fixed_order(priors)).as_text())
+"""
+    texts = {
+        subprocess.check_output([sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": str(seed)})
+        for seed in range(3)
+    }
+    assert len(texts) == 1
