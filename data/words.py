@@ -12,6 +12,7 @@ import Stemmer
 import stopwordsiso
 from jaxtyping import Int
 
+from . import english
 from .errors import InputError, notify
 
 # Snowball's stemmers, by ISO 639-1 code. Other languages get stop words alone.
@@ -93,6 +94,8 @@ def _words(text: str) -> list[str]:
 
 @cache
 def _stop_words(language: str) -> frozenset[str]:
+    if language == "en":
+        return english.STOP_WORDS
     return frozenset(_fold(word) for word in stopwordsiso.stopwords(language))
 
 
