@@ -39,7 +39,8 @@ def choose_starts(boundary: Float[np.ndarray, " sentence"], count: int | None) -
     """The boundaries of one transcript.
 
     Doubt over where a boundary lies splits its probability between neighbours. So each gap, likeliest first,
-    gathers what it lacks of 1 from the two beside it. It is cut if it then holds half, up to the expected count.
+    gathers what it lacks of 1 from the two beside it. It is cut at odds of two to one, up to the expected count.
+    Even odds cut too often, because real words repeat in closer bursts than the model expects.
     """
     left = np.pad(boundary[1:].astype(float), 1)  # entry i is the gap before sentence i
     strength = np.zeros(len(boundary))
@@ -49,7 +50,7 @@ def choose_starts(boundary: Float[np.ndarray, " sentence"], count: int | None) -
             strength[gap] += taken
             left[source] -= taken
     if count is None:
-        count = min(1 + int((strength > 0.5).sum()), int(boundary.sum() + 0.5))
+        count = min(1 + int((strength > 2 / 3).sum()), int(boundary.sum() + 0.5))
     strength[0] = np.inf
     starts = np.zeros(len(boundary), dtype=bool)
     starts[np.lexsort((-boundary, -strength))[:count]] = True

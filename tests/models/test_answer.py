@@ -11,11 +11,12 @@ from stickzoo.models.news.answer import choose_categories, choose_starts, link_s
         ([1, 0, 0.3, 0.4, 0.3, 0], None, [0, 3]),
         ([1, 0, 1, 1, 0, 0], None, [0, 2, 3]),
         ([1, 0, 0.55, 0.45, 0, 0], None, [0, 2]),
+        ([1, 0, 0.6, 0, 0, 0.7, 0, 0, 0.3], None, [0, 5]),
         ([1, 0.1, 0.1, 0.1, 0.1], None, [0]),
         ([1, 0, 0.9, 0, 0.1, 0], 3, [0, 2, 4]),
         ([1], None, [0]),
     ],
-    ids=["clear", "place in doubt", "neighbours", "one of two", "none", "known count", "one sentence"],
+    ids=["clear", "place in doubt", "neighbours", "one of two", "short odds", "none", "known count", "one sentence"],
 )
 def test_boundaries_from_their_probabilities(boundary, count, starts):
     assert np.flatnonzero(choose_starts(np.array(boundary), count)).tolist() == starts
