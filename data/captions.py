@@ -47,11 +47,15 @@ def read_whisper(content: str) -> list[Cue]:
     try:
         result = json.loads(content)
         segments = result["segments"] if isinstance(result, dict) else result
-        return [Cue(float(part["start"]), float(part["end"]), tidy(part["text"])) for part in segments]
+        cues = [Cue(float(part["start"]), float(part["end"]), tidy(part["text"])) for part in segments]
     except json.JSONDecodeError as error:
         raise InputError(f"it is not valid JSON: {error}") from error
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError("it is not Whisper JSON, which has `segments` with `start`, `end` and `text`") from error
+    for number, cue in enumerate(cues):
+        if not np.isfinite([cue.start, cue.end]).all():
+            raise InputError(f"segment {number} has a time that is not a finite number")
+    return cues
 
 
 def timed_sentences(cues: list[Cue], language: str) -> list[Cue]:

@@ -75,7 +75,11 @@ def read_transcripts(
 def _read_one(path: Path, name: str, language: str, encoding: str, columns: Sequence[str]) -> pd.DataFrame:
     content, suffix = _content(path, encoding), path.suffix.lower()
     if suffix in TABLES or has_header(content, ["transcript", "text"]):
-        return _read_rows(content, ["transcript", "text", *columns], ["transcript"])
+        table = _read_rows(content, ["transcript", "text", *columns], ["transcript"])
+        silent = ~(table["text"] != "").groupby(table["transcript"]).transform("any")
+        if silent.any():  # such as a row of totals
+            notify(f"{path}: line {silent.idxmax()} is in {table['transcript'][silent.idxmax()]!r}, which has no text")
+        return table
     if columns:
         raise InputError(f"it is not a table, so it has no column {columns[0]!r}")
     if suffix == ".json":
@@ -96,6 +100,10 @@ def _read_rows(content: str, columns: Sequence[str], ids: Sequence[str]) -> pd.D
     for name in ids:
         if (blank := table[name] == "").any():
             raise InputError(f"line {blank.idxmax()} has no {name}")
+        spellings = table[name].drop_duplicates()
+        if (again := spellings.str.normalize("NFKC").str.casefold().str.rstrip(".").duplicated()).any():
+            line = again.idxmax()
+            notify(f"line {line} has {name} {spellings[line]!r}, which is nearly an earlier one; they are kept apart")
     for name in ("start", "end"):
         if name in table and name not in columns:
             seconds = table[name].map(_seconds)

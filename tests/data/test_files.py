@@ -141,3 +141,23 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(saved):
     with pytest.raises(KeyboardInterrupt):
         write_half()
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
+
+
+@pytest.mark.parametrize(
+    ("row", "notice"),
+    [
+        ("Total,", "line 3 is in 'Total', which has no text"),
+        ("MON.,Rain.", "line 3 has transcript 'MON.', which is nearly"),
+    ],
+)
+def test_a_doubtful_transcript_is_kept_and_pointed_out(tmp_path, row, notice):
+    (tmp_path / "t.csv").write_text(f"transcript,text\nmon,Goats graze.\n{row}\n")
+    with pytest.warns(sz.Notice, match=notice):
+        assert len(read_transcripts([tmp_path / "t.csv"], "en")) == 2
+
+
+@pytest.mark.parametrize("time", ["NaN", "Infinity"])
+def test_whisper_times_must_be_finite(tmp_path, time):
+    (tmp_path / "t.json").write_text(f'[{{"start": 0, "end": {time}, "text": "Goats graze."}}]')
+    with pytest.raises(sz.InputError, match="segment 0 has a time"):
+        sz.read(tmp_path / "t.json")
