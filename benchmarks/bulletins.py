@@ -20,7 +20,8 @@ from scoring import content_words, score
 import stickzoo as sz
 
 SEGMENT = [sys.executable, "-m", "stickzoo", "segment", "--categories", ",".join(CATEGORIES)]
-RUNS = ("stickzoo", "cached", "recurring", "alone", "unseen", "known", "em", "tenfold", "minilm", "texttiling")
+# Commands come first: a child's peak memory counts this process's too, which the later runs raise.
+RUNS = ("stickzoo", "cached", "minilm", "recurring", "known", "tenfold", "texttiling", "alone", "unseen", "em")
 
 
 def measured(command: list[object], cache: Path) -> dict[str, float]:
@@ -108,7 +109,7 @@ def main() -> None:
         "even split, true count": score(gold, even_split(gold)),
     }
     with TemporaryDirectory() as folder:
-        for name in options.only.split(","):
+        for name in sorted(options.only.split(","), key=RUNS.index):
             print(f"running {name}", file=sys.stderr)
             rows |= run(name, gold, articles, options.seed, Path(folder))
     table = pd.DataFrame.from_dict(rows, orient="index").loc[list(rows)]
