@@ -8,16 +8,62 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from stickzoo.data import Grouped, InputError, Notice, read
-    from stickzoo.models import DP, Fit, Fixed, News, load
+    from stickzoo.models import (
+        DP,
+        DPMM,
+        GMM,
+        HDP,
+        HDPHMM,
+        LDA,
+        MLCHDP,
+        NDP,
+        Autoregressive,
+        Categorical,
+        Dirichlet,
+        Fit,
+        Fixed,
+        Gaussian,
+        Gaussians,
+        LaDP,
+        Multinomial,
+        News,
+        load,
+    )
 
     from ._segment import example, segment
 
-__all__ = ["DP", "Fit", "Fixed", "Grouped", "InputError", "News", "Notice", "example", "load", "read", "segment"]
+__all__ = [
+    "DP",
+    "DPMM",
+    "GMM",
+    "HDP",
+    "HDPHMM",
+    "LDA",
+    "MLCHDP",
+    "NDP",
+    "Autoregressive",
+    "Categorical",
+    "Dirichlet",
+    "Fit",
+    "Fixed",
+    "Gaussian",
+    "Gaussians",
+    "Grouped",
+    "InputError",
+    "LaDP",
+    "Multinomial",
+    "News",
+    "Notice",
+    "example",
+    "load",
+    "read",
+    "segment",
+]
 
 # Names load on first use, so that the command line can answer before JAX is imported.
 _HOMES = {
+    **dict.fromkeys(__all__, ".models"),
     **dict.fromkeys(("Grouped", "InputError", "Notice", "read"), ".data"),
-    **dict.fromkeys(("DP", "Fit", "Fixed", "News", "load"), ".models"),
     **dict.fromkeys(("example", "segment"), "._segment"),
 }
 

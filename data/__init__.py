@@ -4,8 +4,9 @@ from .archive import Variables, from_archive, to_archive
 from .errors import InputError, Notice, notify
 from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_transcripts
 from .grouped import Grouped
-from .sources import Texts, as_grouped
+from .sources import Texts, as_grouped, as_points
 from .transcripts import Transcripts
+from .view import View
 from .writing import check_writable, replacing
 
 __all__ = [
@@ -17,7 +18,9 @@ __all__ = [
     "Texts",
     "Transcripts",
     "Variables",
+    "View",
     "as_grouped",
+    "as_points",
     "check_writable",
     "from_archive",
     "list_files",

@@ -32,6 +32,7 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
         "row_level": data._row_level,
         "details": list(details),
         "language": data.language,
+        "columns": data._columns,
     }
     return variables, settings
 
@@ -53,4 +54,5 @@ def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) 
         _details=pd.DataFrame({name: arrays[name] for name in settings["details"]}) if settings["details"] else None,
         _spellings=words("spellings"),
         language=settings["language"],
+        _columns=settings.get("columns"),
     )

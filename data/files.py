@@ -12,8 +12,9 @@ import regex
 from .captions import has_timings, read_subtitles, read_whisper, timed_sentences
 from .errors import InputError, notify
 from .grouped import Grouped
+from .numbers import numbers
 from .sentences import split_text
-from .tables import has_header, read_table, select
+from .tables import as_names, has_header, read_table, select, separator_of
 from .words import language_code
 
 TABLES = (".csv", ".tsv")
@@ -30,6 +31,7 @@ def read(
     source: Source | Sequence[Source],
     groups: Sequence[str] | None = None,
     *,
+    values: Sequence[str] | None = None,
     text: str | None = None,
     order: str | None = None,
     language: str = "en",
@@ -38,21 +40,26 @@ def read(
     """Read files or folders.
 
     With no column named, they hold transcripts: plain text, SRT, WebVTT, Whisper JSON, or tables with the
-    columns `transcript` and `text`. Otherwise they are tables with one text a row, as for `Grouped.from_frame`.
+    columns `transcript` and `text`. Otherwise they are tables, as for `Grouped.from_frame`.
     """
     sources = [source] if isinstance(source, str | os.PathLike) else list(source)
-    if groups is None and text is None and order is None:
+    if groups is None and values is None and text is None and order is None:
         return Grouped.from_frame(read_transcripts(sources, language, encoding), ["transcript"], language=language)
-    names = [groups] if isinstance(groups, str) else list(groups or ())
-    columns = [*names, text or "text", *([order] if order else [])]
+    names, measured = as_names(groups), as_names(values)
+    columns = [*names, *(measured or [text or "text"]), *as_names(order)]
     tables = []
     for path in _files(sources, TABLES):
         with _naming(path):
-            table = _read_rows(_content(path, encoding), columns, names)
-            if order:
+            content = _content(path, encoding)
+            table = _read_rows(content, columns, names, timed=not measured)
+            if order and order not in measured:
                 table[order] = _positions(table[order])
+            # Spreadsheets that write decimal commas separate cells by semicolons.
+            table = table.assign(
+                **{name: numbers(table[name], separator_of(content, columns) == ";") for name in measured}
+            )
             tables.append(table)
-    return Grouped.from_frame(pd.concat(tables), names, text=text or "text", order=order, language=language)
+    return Grouped.from_frame(pd.concat(tables), names, values=values, text=text, order=order, language=language)
 
 
 def read_transcripts(
@@ -93,8 +100,8 @@ def _read_one(path: Path, name: str, language: str, encoding: str, columns: Sequ
     return table.assign(transcript=name)
 
 
-def _read_rows(content: str, columns: Sequence[str], ids: Sequence[str]) -> pd.DataFrame:
-    table = select(read_table(content, columns), columns, optional=["start", "end"])
+def _read_rows(content: str, columns: Sequence[str], ids: Sequence[str], timed: bool = True) -> pd.DataFrame:
+    table = select(read_table(content, columns), columns, optional=["start", "end"] * timed)
     if table.empty:
         raise InputError("the table is empty: it has a header and no rows")
     for name in ids:
@@ -124,11 +131,18 @@ def _seconds(cell: str) -> float:
 
 def _positions(cells: pd.Series) -> pd.Series:
     """An order column as numbers, since as text 10 would come before 2."""
-    numbers = cells.map(_seconds).fillna(pd.to_numeric(cells, errors="coerce"))
-    if (unread := numbers.isna()).any():
-        line = unread.idxmax()
-        raise InputError(f"line {line} has {cells[line]!r} in column {cells.name!r}, which needs a number or h:mm:ss")
-    return numbers
+    if cells.str.match(r"\d{4}-\d\d-\d\d").any():
+        read = (
+            pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
+        ).dt.total_seconds()
+    elif cells.str.contains(r"[:/]|\..*\.").any():
+        read = cells.map(_seconds)
+    else:
+        read = pd.Series(numbers(cells), cells.index)
+    if (unread := read.isna()).any():
+        line, wanted = unread.idxmax(), "a number, h:mm:ss or a date as 2026-12-31"
+        raise InputError(f"line {line} has {cells[line]!r} in column {cells.name!r}, which needs {wanted}")
+    return read
 
 
 def _content(path: Path, encoding: str) -> str:

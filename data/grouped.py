@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
@@ -10,7 +11,8 @@ from jaxtyping import Int, Shaped
 from numpy.typing import ArrayLike
 
 from .errors import InputError
-from .tables import select
+from .numbers import numbers
+from .tables import as_names, select
 from .words import content_words, language_code
 
 # Id arrays, outermost first. A mapping also names them.
@@ -31,7 +33,7 @@ class Grouped:
     """Datapoints in nested groups, stored flat.
 
     Make one with `from_texts`, `from_frame`, `from_arrays`, `from_counts` or `stickzoo.read`. Groups are
-    given outermost first, and an inner id means something only within its outer group. Rows of a group
+    given outermost first, and inner ids are unique or numbered afresh in each outer group. Rows of a group
     need not be adjacent; they are in sequence as given, or by `order`.
     """
 
@@ -43,6 +45,7 @@ class Grouped:
     _details: pd.DataFrame | None = None  # text and times of those units
     _spellings: tuple[str, ...] | None = None
     language: str | None = None
+    _columns: Mapping[str, Any] | None = None  # the arguments of `from_frame`, to read new data alike
 
     @classmethod
     def from_arrays(
@@ -53,9 +56,11 @@ class Grouped:
         order: ArrayLike | None = None,
         vocabulary: Sequence[str] | None = None,
     ) -> Self:
-        """One row per datapoint: a vector of integers holds word ids, and anything else real values."""
+        """One row per datapoint: a vector of integers holds word ids, and anything else real values, NaN if missing."""
         points = np.asarray(values)
-        if points.dtype.kind not in "iuf" or points.ndim not in (1, 2) or not len(points):
+        if isinstance(values, np.ma.MaskedArray):
+            points = values.astype(float).filled(np.nan)
+        if points.dtype.kind not in "iuf" or points.ndim not in (1, 2) or not points.size:
             raise InputError("values must be a non-empty vector or matrix of numbers; for text use from_texts")
         words = None
         if points.dtype.kind != "f" and points.ndim == 1:
@@ -67,6 +72,10 @@ class Grouped:
             raise InputError("a vocabulary goes with a vector of integer word ids")
         else:
             points = points.astype(np.float64).reshape(len(points), -1)
+            if len(infinite := np.argwhere(np.isinf(points))):
+                raise InputError(
+                    "row {} has an infinite value in column {}; use NaN for a missing one".format(*infinite[0])
+                )
         rows, levels = _nest(len(points), groups, order)
         return cls(points[rows], words, levels, 1, np.argsort(rows))
 
@@ -118,16 +127,31 @@ class Grouped:
         frame: pd.DataFrame,
         groups: Sequence[str] = (),
         *,
-        text: str = "text",
+        values: Sequence[str] | None = None,
+        text: str | None = None,
         order: str | None = None,
         language: str = "en",
     ) -> Self:
-        """One row per text, by column names. Numeric columns `start` and `end` are carried through as seconds."""
-        names = [groups] if isinstance(groups, str) else list(groups)
-        table = select(frame, [*names, text, *([order] if order else [])], optional=["start", "end"])
+        """One row per datapoint if `values` names columns of numbers, else per text, in the column `text`.
+
+        Beside a text, numeric columns `start` and `end` are carried through as seconds.
+        """
+        names, measured = as_names(groups), as_names(values)
+        if measured and text is not None:
+            raise InputError("give either values or text, not both")
+        content = measured or [text := text or "text"]
+        table = select(frame, [*names, *content, *as_names(order)], optional=[] if measured else ["start", "end"])
         for name in names:
             if (blank := table[name].isna() | (table[name] == "")).any():
                 raise InputError(f"column {name!r} is empty in {frame.index.name or 'row'} {blank.idxmax()}")
+        columns = {"groups": names, "values": measured or None, "text": text, "order": order}
+        if measured:
+            points = np.column_stack([numbers(table[name]) for name in measured])
+            for row, column in np.argwhere(np.isinf(points))[:1]:
+                where = f"{frame.index.name or 'row'} {frame.index[row]}"
+                raise InputError(f"{where} has an infinite value in column {measured[column]!r}")
+            data = cls.from_arrays(points, {name: table[name] for name in names}, order=table[order] if order else None)
+            return replace(data, _columns=columns)
         data = cls.from_texts(
             ["" if pd.isna(cell) else str(cell) for cell in table[text]],
             {name: table[name] for name in names},
@@ -135,7 +159,9 @@ class Grouped:
             language=language,
         )
         times = table.filter(["start", "end"]).select_dtypes("number").astype(float).iloc[np.argsort(data._places)]
-        return replace(data, _details=pd.concat([data._details, times.reset_index(drop=True)], axis=1))
+        return replace(
+            data, _details=pd.concat([data._details, times.reset_index(drop=True)], axis=1), _columns=columns
+        )
 
     @property
     def levels(self) -> int:
@@ -161,6 +187,8 @@ def _nest(size: int, groups: Groups, order: ArrayLike | None) -> tuple[Int[np.nd
         raise InputError("the data has no rows")
     named = dict(groups) if isinstance(groups, Mapping) else {f"group_{i}": ids for i, ids in enumerate(groups)}
     columns = {name: _column(name, ids, size) for name, ids in named.items()}
+    for outer, inner in pairwise(columns):
+        _check_nesting(outer, columns[outer], inner, columns[inner])
     rows = np.arange(size) if order is None else np.argsort(_column("order", order, size), kind="stable")
 
     codes, code = [], np.zeros(size, dtype=np.int64)
@@ -176,6 +204,21 @@ def _nest(size: int, groups: Groups, order: ArrayLike | None) -> tuple[Int[np.nd
         members = members[opens]
         levels.append(Level(name, ids[members], np.cumsum(opens) - 1))
     return rows, tuple(levels)
+
+
+def _check_nesting(outer: str, outer_ids: np.ndarray, inner: str, inner_ids: np.ndarray) -> None:
+    """Inner ids may be numbered afresh in each outer group, or be unique. Anything between is a mistake."""
+    pairs = pd.DataFrame({"outer": outer_ids, "inner": inner_ids}).drop_duplicates()
+    homes = pairs.groupby("inner", sort=False)["outer"].size()
+    shared, lowest = homes.index[homes > 1], pairs.sort_values("inner").drop_duplicates("outer")["inner"]
+    if not len(shared) or lowest.nunique() == 1:
+        return
+    first, second = pairs["outer"][pairs["inner"] == shared[0]].iloc[:2]
+    found = f"the groups do not nest: {inner} {shared[0]} is in both {outer} {first} and {outer} {second}"
+    if pairs["outer"].is_unique:
+        raise InputError(f"{found}; give the outermost group first")
+    if 2 * len(shared) < len(homes) and 2 * lowest.nunique() > len(lowest):
+        raise InputError(f"{found}; give each its own id, or number them afresh in every {outer}")
 
 
 def _column(name: str, cells: ArrayLike, size: int) -> Shaped[np.ndarray, " row"]:

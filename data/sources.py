@@ -1,10 +1,11 @@
-"""The ways in which Python users hand over transcripts."""
+"""The ways in which Python users hand over data."""
 
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from .errors import InputError
@@ -27,6 +28,38 @@ def as_grouped(texts: Texts, language: str) -> Grouped:
     if items and all(map(_is_path, items)):
         return read(items, language=language)
     return from_transcripts(dict(enumerate(items)), language)
+
+
+def as_points(given: Any, like: Grouped | None = None) -> Grouped:
+    """Data for a model of the zoo. A table or a file is read by the columns that `like`, the fitted data, came from."""
+    from scipy.sparse import issparse
+
+    if isinstance(given, Grouped):
+        return given
+    language, columns = ("en", None) if like is None else (like.language or "none", like._columns)
+    if isinstance(given, pd.DataFrame):
+        if columns is None and given.select_dtypes("number").shape != given.shape:
+            raise InputError(
+                "the table has columns that are not numbers; name its groups and values in Grouped.from_frame"
+            )
+        return Grouped.from_frame(given, **(columns or {"values": list(given.columns)}), language=language)
+    if isinstance(given, str | os.PathLike) and _is_path(given):
+        if columns is None:
+            raise InputError("name the file's columns with stickzoo.read")
+        return read(given, **columns, language=language)
+    if issparse(given):
+        return Grouped.from_counts(given, vocabulary=like and like.vocabulary)
+    if isinstance(given, str) or (
+        isinstance(given, list | tuple | pd.Series) and any(isinstance(x, str) for x in given)
+    ):
+        return Grouped.from_texts(given, language=language)
+    try:
+        array = np.asanyarray(given)
+    except ValueError as error:
+        raise InputError(
+            "the rows differ in length; join sequences, and give their ids in Grouped.from_arrays"
+        ) from error
+    return Grouped.from_arrays(array)
 
 
 def from_transcripts(transcripts: Mapping[Any, Any], language: str) -> Grouped:

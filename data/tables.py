@@ -13,6 +13,10 @@ _SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 
 
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else [] if names is None else list(names)
+
+
 def find_column(columns: Iterable[Hashable], name: Hashable) -> Hashable | None:
     """The column of that name, whatever its letter case and stray spaces."""
     matches = [column for column in columns if _plain(column) == _plain(name)]
@@ -53,6 +57,10 @@ def read_table(content: str, columns: Sequence[str]) -> pd.DataFrame:
     except csv.Error as error:
         raise InputError(f"line {line} cannot be read ({error}); check its quotation marks") from error
     return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="line"), columns=header, dtype=str)
+
+
+def separator_of(content: str, columns: Sequence[str]) -> str:
+    return _best_header(content, columns)[2]
 
 
 def _best_header(content: str, columns: Sequence[str]) -> tuple[list[str], int, str, list[str]]:

@@ -1,5 +1,9 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
+from .families.diagonal import Diagonal, Normals
+from .families.family import Family
+from .families.gaussian import Readings, Regression, Regressions
+from .families.words import CONCENTRATION, Tokens, Topics, Words
 from .lanes import bucket
 from .news.corpus import Corpus, Grains, lay_out, on_device
 from .news.fresh import FreshStories
@@ -11,29 +15,70 @@ from .news.windows import Told
 from .runner import CHUNK, Report, Run, Runner, progress_bar
 from .scalars import Prior, starting_value
 from .special import NEVER
+from .zoo import queries
+from .zoo.appraisal import appraise
+from .zoo.cvb import CVB, cells_of, is_topic_model
+from .zoo.em import EM
+from .zoo.gibbs import Gibbs
+from .zoo.nesting import Data, nest, padded_size
+from .zoo.search import Search
+from .zoo.state import Mixture, MixtureState, Parameters, Steering
+from .zoo.structure import Dynamics, Layer, Sharing, Structure, named
+from .zoo.weights import Weights
 
 __all__ = [
     "CHUNK",
+    "CONCENTRATION",
+    "CVB",
+    "EM",
     "GIBGS",
     "NEVER",
     "Corpus",
+    "Data",
+    "Diagonal",
+    "Dynamics",
+    "Family",
     "FreshStories",
+    "Gibbs",
     "Grains",
     "Hyper",
+    "Layer",
     "Learnt",
+    "Mixture",
+    "MixtureState",
     "NewTranscript",
+    "Normals",
+    "Parameters",
     "Prior",
+    "Readings",
     "RecurringStories",
+    "Regression",
+    "Regressions",
     "Report",
     "Run",
     "Runner",
+    "Search",
+    "Sharing",
     "State",
+    "Steering",
+    "Structure",
+    "Tokens",
     "Told",
     "TopicHyper",
     "TopicState",
+    "Topics",
+    "Weights",
+    "Words",
+    "appraise",
     "bucket",
+    "cells_of",
+    "is_topic_model",
     "lay_out",
+    "named",
+    "nest",
     "on_device",
+    "padded_size",
     "progress_bar",
+    "queries",
     "starting_value",
 ]

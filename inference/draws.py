@@ -50,3 +50,10 @@ def choose(quantile: Float[Array, "*rows"], log_weights: Float[Array, "*rows k"]
     reached = (cumulative >= quantile[..., None] * cumulative[..., -1:]) & (weights > 0)
     # Sums in another order may round differently, so never settle on an entry of weight 0.
     return jnp.where(reached.any(-1), reached.argmax(-1), weights.argmax(-1))
+
+
+def pick(quantile: Float[Array, "*rows"], weights: Float[Array, "*rows k"]) -> Int[Array, "*rows"]:
+    """As `choose`, for many rows of plain weights. A triangular product is far faster than `cumsum`."""
+    size = weights.shape[-1]
+    cumulative = jnp.matmul(weights, jnp.tri(size, dtype=weights.dtype).T, precision="highest")
+    return jnp.minimum((cumulative < quantile[..., None] * cumulative[..., -1:]).sum(-1), size - 1)

@@ -21,6 +21,7 @@ from .scalars import in_fixed_order
 CHUNK = 10  # sweeps between returns to the host
 
 Report = Callable[[str, int, int], None]  # stage, sweeps done, sweeps in the stage
+Fields = Sequence[str] | Callable[[Any], dict[str, Any]]  # of a state: their names, or a function that picks them
 
 
 class Info(NamedTuple):
@@ -66,9 +67,10 @@ class Runner:
         return [_init(self.kernel, np.uint32(self.seed), chain, self.data, hyper) for chain in range(chains)]
 
     def run(
-        self, states: Sequence[Any], first: int, sweeps: int, stage: str, keep: int = 0, fields: Sequence[str] = ()
+        self, states: Sequence[Any], first: int, sweeps: int, stage: str, keep: int = 0, fields: Fields = ()
     ) -> Run:
         """Make sweeps `first`, `first` + 1, ... and keep `fields` of `keep` evenly spaced states, the last included."""
+        chosen = fields if callable(fields) else lambda state: {name: getattr(state, name) for name in fields}
         keep = min(keep, sweeps)
         kept_at = {sweeps * (i + 1) // keep for i in range(keep)}
         states, done = list(states), 0
@@ -86,7 +88,7 @@ class Runner:
                 if not np.isfinite(values).all():
                     raise FloatingPointError(f"{name} is not finite by sweep {first + done}; are the priors extreme?")
             if done in kept_at:
-                thinned.append({name: np.stack([getattr(s, name) for s in states])[:, None] for name in fields})
+                thinned.append(jax.tree.map(lambda *x: np.stack(x)[:, None], *map(chosen, states)))
             self.report(stage, done, sweeps)
         return Run(states, _joined(traces), {name: total / sweeps for name, total in sums.items()}, _joined(thinned))
 

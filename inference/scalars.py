@@ -60,6 +60,17 @@ def learnt(values: Mapping[str, Array], priors: Mapping[str, Prior]) -> dict[str
     return {name: value for name, value in values.items() if isinstance(priors[name], Distribution)}
 
 
+def improve(value: Scalar, prior: Prior, log_likelihood: Callable[[Scalar], Scalar]) -> Scalar:
+    """The best of some nearby values, on the scale on which `redraw` moves. A fixed value stays as it is."""
+    if not isinstance(prior, Distribution):
+        return value
+    constrain = biject_to(prior.support)
+    nearby = constrain.inv(value) + jnp.linspace(-0.8, 0.8, 33) ** 3
+    candidates = constrain(nearby)
+    density = prior.log_prob(candidates) + constrain.log_abs_det_jacobian(nearby, candidates)
+    return candidates[jnp.nanargmax(density + jax.vmap(log_likelihood)(candidates))]
+
+
 def redraw(key: PRNGKeyArray, value: Scalar, prior: Prior, log_likelihood: Callable[[Scalar], Scalar]) -> Scalar:
     """One slice-sampling step (Neal, 2003) on prior x likelihood. A fixed value stays as it is."""
     if not isinstance(prior, Distribution):

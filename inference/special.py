@@ -27,3 +27,9 @@ def log_rising_excess(x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:
 def log_rising(x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:
     """log Gamma(x + n) - log Gamma(x)."""
     return log_rising_excess(x, n) + n * jnp.log(x)
+
+
+def log_polya(log_x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:
+    """`log_rising` for whole counts, from log x, so that an x that underflows is no trouble."""
+    n = jnp.asarray(n, float)
+    return jnp.where(n > 0, log_x + log_rising(1 + jnp.exp(log_x), jnp.maximum(n - 1, 0)), 0)

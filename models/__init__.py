@@ -1,8 +1,39 @@
 """Models, their priors, and the fit that they return. Users import these names from `stickzoo`."""
 
+from .families import Autoregressive, Categorical, Gaussian, Multinomial
 from .fit import Fit
+from .fixed import Fixed, Gaussians
 from .news.model import News
-from .priors import DP, Fixed
-from .registry import load
+from .priors import DP, Dirichlet
+from .registry import MODELS, load
+from .zoo.dpmm import DPMM
+from .zoo.gmm import GMM
+from .zoo.hdp import HDP
+from .zoo.hdphmm import HDPHMM
+from .zoo.ladp import LaDP
+from .zoo.lda import LDA
+from .zoo.mlchdp import MLCHDP
+from .zoo.ndp import NDP
 
-__all__ = ["DP", "Fit", "Fixed", "News", "load"]
+__all__ = [
+    "DP",
+    "DPMM",
+    "GMM",
+    "HDP",
+    "HDPHMM",
+    "LDA",
+    "MLCHDP",
+    "MODELS",
+    "NDP",
+    "Autoregressive",
+    "Categorical",
+    "Dirichlet",
+    "Fit",
+    "Fixed",
+    "Gaussian",
+    "Gaussians",
+    "LaDP",
+    "Multinomial",
+    "News",
+    "load",
+]

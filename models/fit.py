@@ -15,6 +15,7 @@ from stickzoo.evaluation import diagnose, verdict
 from stickzoo.inference import Report, progress_bar
 
 from . import storage
+from .fixed import Gaussians
 from .priors import whole
 from .results import Draws, Score
 
@@ -28,6 +29,9 @@ class Reader(Protocol):
     def labels(self, new: Texts | None, level: int | None) -> pd.DataFrame: ...
     def segments(self, new: Texts | None) -> pd.DataFrame: ...
     def topics(self) -> pd.DataFrame: ...
+    def components(self) -> pd.DataFrame | Gaussians: ...
+    def clusters(self) -> pd.DataFrame: ...
+    def probabilities(self, new: Texts | None, level: int | None, of: int, filtered: bool) -> pd.DataFrame: ...
     def score(self, new: Texts) -> Score: ...
     def plot(self, groups: Sequence[Any] | None) -> "Figure": ...
     def headline(self) -> str: ...
@@ -85,6 +89,23 @@ class Fit:
     def topics(self) -> pd.DataFrame:
         """The word distribution of each `label`: clusters x vocabulary, rows summing to 1."""
         return self._reader.topics()
+
+    def components(self) -> pd.DataFrame | Gaussians:
+        """What each `label` emits, for `Fixed`: the topics, or the Gaussians' means and covariances."""
+        return self._reader.components()
+
+    def clusters(self) -> pd.DataFrame:
+        """One row per `label` in use: its share of the datapoints, and its key words or its means."""
+        return self._reader.clusters()
+
+    def probabilities(
+        self, new: Texts | None = None, *, level: int | None = None, of: int = 1, filtered: bool = False
+    ) -> pd.DataFrame:
+        """The rows of `labels`, with one column for each label of level `of`. For a text these are its topics' shares.
+
+        They are smoothed. With `filtered`, a sequence model uses only the data up to each point.
+        """
+        return self._reader.probabilities(new, level, of, filtered)
 
     def score(self, new: Texts) -> Score:
         """Hide a fifth of each new group's datapoints, and give their mean log density given the rest."""

@@ -1,18 +1,18 @@
 """Priors are values: they are checked when made, printed with the model, and saved with the fit."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import numpyro.distributions as dist
-import pandas as pd
-from numpy.typing import ArrayLike
 
 from stickzoo.data import InputError
 from stickzoo.inference import Prior
+
+from .fixed import Fixed
 
 # Those that a file can name and rebuild from numbers alone.
 _DISTRIBUTIONS = (
@@ -22,51 +22,40 @@ _DISTRIBUTIONS = (
 _PARAMETERS = {"Chi2": ("df",)}  # where they are not the names in `arg_constraints`
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class DP:
-    """Weights from a truncated Dirichlet process. A number fixes the concentration, and a distribution learns it.
+_VALUES: dict[str, type["Value"]] = {}
 
-    With no concentration, the model uses its own default.
-    """
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Value:
+    """A setting that is itself a few settings. Those left as None take the model's defaults."""
+
+    def __init_subclass__(cls) -> None:
+        _VALUES[cls.__name__] = cls
+
+    def __post_init__(self) -> None:
+        if (concentration := getattr(self, "concentration", None)) is not None:
+            object.__setattr__(self, "concentration", checked("concentration", concentration))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Value) and encode(self) == encode(other)
+
+    def __repr__(self) -> str:
+        given = (f"{name}={describe(value)}" for name, value in vars(self).items() if value is not None)
+        return f"{type(self).__name__}({', '.join(given)})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DP(Value):
+    """Weights from a truncated Dirichlet process. A number fixes the concentration, and a distribution learns it."""
 
     concentration: Prior | None = None
 
-    def __post_init__(self) -> None:
-        if self.concentration is not None:
-            object.__setattr__(self, "concentration", checked("concentration", self.concentration))
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, DP) and encode(self) == encode(other)
+@dataclass(frozen=True, eq=False, repr=False)
+class Dirichlet(Value):
+    """Symmetric Dirichlet weights, with this concentration for each cluster."""
 
-    def __repr__(self) -> str:
-        return "DP()" if self.concentration is None else f"DP(concentration={describe(self.concentration)})"
-
-
-@dataclass(frozen=True, init=False, eq=False, repr=False)
-class Fixed:
-    """Word distributions that a fit leaves as they are, such as `Fixed(earlier_fit.topics())`.
-
-    A table's columns are matched to the data's words by name. A plain array needs the data's own vocabulary.
-    """
-
-    topics: pd.DataFrame
-
-    def __init__(self, topics: pd.DataFrame | ArrayLike) -> None:
-        try:
-            table = pd.DataFrame(topics).astype(np.float64)
-        except (TypeError, ValueError) as error:
-            raise InputError("topics must be a table of numbers, one row per topic and one column per word") from error
-        if table.empty or not (np.all(table >= 0) and np.allclose(table.sum(axis=1), 1, atol=1e-3)):
-            raise InputError("every row of the topics must be a distribution over words: none negative, summing to 1")
-        if not table.columns.is_unique:
-            raise InputError("the topics list a word twice")
-        object.__setattr__(self, "topics", table.reset_index(drop=True))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Fixed) and self.topics.equals(other.topics)
-
-    def __repr__(self) -> str:
-        return "Fixed({} topics of {} words)".format(*self.topics.shape)
+    concentration: Prior | None = None
 
 
 def checked(name: str, prior: object, below: float = math.inf) -> Prior:
@@ -92,9 +81,48 @@ def whole(name: str, value: object, least: int) -> int:
     return int(value)
 
 
+def checked_seed(seed: int) -> int:
+    if whole("seed", seed, 0) >= 2**32:
+        raise InputError(f"seed must be less than 2**32, not {seed}")
+    return int(seed)
+
+
+def checked_options(method: str, allowed: Mapping[str, Sequence[str]], **offered: Any) -> dict[str, Any]:
+    """The options of `fit` that were given, if the method takes them all."""
+    if method not in allowed:
+        raise InputError(f"this model's methods are {' and '.join(map(repr, allowed))}, not {method!r}")
+    options = {name: value for name, value in offered.items() if value is not None}
+    if foreign := [name for name in options if name not in allowed[method]]:
+        raise InputError(f"method={method!r} does not take {foreign[0]}; it takes {', '.join(allowed[method])}")
+    if not (isinstance(tol := options.get("tol", 0), int | float) and tol >= 0):
+        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
+    return options
+
+
+def replaced(model: Any, changes: Mapping[str, Any]) -> Any:
+    names = [field.name for field in fields(model)]
+    if unknown := [name for name in changes if name not in names]:
+        raise InputError(f"{type(model).__name__} has no setting {unknown[0]!r}; it has {', '.join(names)}")
+    return replace(model, **changes)
+
+
+def same_settings(model: Any, other: object) -> bool:
+    def settings(model: Any) -> list[Any]:
+        return [encode(getattr(model, field.name)) for field in fields(model)]
+
+    return type(other) is type(model) and settings(model) == settings(other) and model.components == other.components
+
+
+def printed(model: object, settings: Mapping[str, Any]) -> str:
+    lines = (f"    {name}={describe(value)},\n" for name, value in settings.items() if value is not None)
+    return f"{type(model).__name__}(\n{''.join(lines)})"
+
+
 def describe(setting: object) -> str:
     if isinstance(setting, dist.Distribution):
         return f"{type(setting).__name__}({', '.join(f'{value:.3g}' for value in _parameters(setting).values())})"
+    if isinstance(setting, Mapping):
+        return "{" + ", ".join(f"{key!r}: {describe(x)}" for key, x in setting.items()) + "}"
     return f"{setting:g}" if isinstance(setting, float) else repr(setting)
 
 
@@ -103,29 +131,23 @@ def encode(setting: object, arrays: dict[str, Any] | None = None) -> Any:
     match setting:
         case dist.Distribution():
             return {"kind": type(setting).__name__, **_parameters(setting)}
-        case DP():
-            return {"kind": "DP", "concentration": encode(setting.concentration)}
+        case Value():
+            return {"kind": type(setting).__name__, **{name: encode(x) for name, x in vars(setting).items()}}
         case Fixed():
-            named = not isinstance(setting.topics.columns, pd.RangeIndex)
-            if arrays is not None:
-                arrays["fixed_topics"] = (("fixed_topic", "fixed_word"), setting.topics.to_numpy())
-                arrays["fixed_words"] = (("fixed_word",), np.array(list(map(str, setting.topics)), dtype=object))
-            return {"kind": "Fixed", "named": named}
+            return {"kind": "Fixed", **setting._to_arrays({} if arrays is None else arrays)}
         case Mapping():
-            return {"kind": "mapping", "items": dict(setting)}
+            return {"kind": "mapping", "items": {key: encode(x) for key, x in setting.items()}}
     return setting
 
 
 def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
     match saved:
-        case {"kind": "DP"}:
-            return DP(decode(saved["concentration"], arrays))
         case {"kind": "Fixed"}:
-            return Fixed(
-                pd.DataFrame(arrays["fixed_topics"], columns=arrays["fixed_words"] if saved["named"] else None)
-            )
+            return Fixed._from_arrays(saved, arrays)
         case {"kind": "mapping"}:
-            return saved["items"]
+            return {key: decode(x, arrays) for key, x in saved["items"].items()}
+        case {"kind": kind, **settings} if kind in _VALUES:
+            return _VALUES[kind](**{name: decode(x, arrays) for name, x in settings.items()})
         case {"kind": kind}:
             if kind not in _DISTRIBUTIONS:
                 raise InputError(f"unknown prior {kind!r}")

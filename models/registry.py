@@ -8,8 +8,16 @@ from stickzoo.data import InputError
 from . import storage
 from .fit import Fit
 from .news.model import News
+from .zoo.dpmm import DPMM
+from .zoo.gmm import GMM
+from .zoo.hdp import HDP
+from .zoo.hdphmm import HDPHMM
+from .zoo.ladp import LaDP
+from .zoo.lda import LDA
+from .zoo.mlchdp import MLCHDP
+from .zoo.ndp import NDP
 
-MODELS = {model.__name__.lower(): model for model in (News,)}
+MODELS = {model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News)}
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

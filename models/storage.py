@@ -77,7 +77,7 @@ def read(path: Path) -> tuple[str, dict[str, Any], Grouped, Draws]:
         draws = Draws(
             **settings["run"],
             traces=groups["posterior"] | {"log_likelihood": groups["sample_stats"]["log_evidence"]},
-            means=groups["posterior_means"],
+            means=groups.get("posterior_means", {}),
             thinned=groups["thinned_draws"],
             state=groups["last_state"],
         )

@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from stickzoo.data import InputError, notify
 from stickzoo.inference import CHUNK, GIBGS, Corpus, Prior, Report, Runner, TopicHyper, starting_value
 
-from ..priors import Fixed, whole
+from ..fixed import Fixed
+from ..priors import whole
 from ..results import Arrays, Draws
 from . import gibbs
 from .plan import Plan
@@ -32,8 +33,6 @@ def estimate(
 ) -> Draws:
     """Run the restarts until each one's objective levels off, and keep the best."""
     restarts, steps = whole("restarts", restarts, 1), whole("steps", steps, 1)
-    if not (isinstance(tol, int | float) and tol >= 0):
-        raise InputError(f"tol must be a number of at least 0, not {tol!r}")
     if plan.known_counts is not None:
         raise InputError("method='em' cannot fix the number of stories; use method='gibbs'")
     if init is not None and fixed is not None:

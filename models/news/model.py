@@ -18,7 +18,8 @@ from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
 from stickzoo.inference import Prior, Report, progress_bar
 
 from ..fit import Fit, announced
-from ..priors import DP, Fixed, checked, describe, encode, whole
+from ..fixed import Fixed
+from ..priors import DP, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
 from ..results import Draws, Simulation
 from . import em, gibbs
 from .plan import Counts, Plan, first_max_length, known_counts
@@ -95,6 +96,8 @@ class News:
         for name, kind in (("weights", DP), ("components", Fixed)):
             if not isinstance(getattr(self, name), kind | None):
                 raise InputError(f"{name} takes stickzoo.{kind.__name__}, not {type(getattr(self, name)).__name__}")
+        if self.components is not None and self.components.topics is None:
+            raise InputError("the news model needs fixed topics, not Gaussians")
         if self.recurring not in (True, False):
             raise InputError(f"recurring must be True or False, not {self.recurring!r}")
         put("recurring", bool(self.recurring) or self.components is not None)
@@ -110,10 +113,7 @@ class News:
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
-        names = [field.name for field in fields(self)]
-        if unknown := [name for name in changes if name not in names]:
-            raise InputError(f"News has no setting {unknown[0]!r}; it has {', '.join(names)}")
-        return dataclasses.replace(self, **changes)
+        return replaced(self, changes)
 
     def program(self, data: Texts, observed: bool = True) -> None:
         """The NumPyro program. With `observed=False` the data gives only the sizes, and the words are drawn."""
@@ -142,7 +142,7 @@ class News:
             trace = handlers.trace(handlers.seed(self.program, key)).get_trace(grouped(0 * sentence), observed=False)
             return {name: site["value"] for name, site in trace.items()}
 
-        sites = jax.device_get(jax.jit(draw)(jax.random.key(_checked_seed(seed))))
+        sites = jax.device_get(jax.jit(draw)(jax.random.key(checked_seed(seed))))
         boundary, category = sites.pop("boundary") > 0, sites.pop("category")
         label = np.cumsum(boundary) - 1
         if self.recurring:
@@ -180,16 +180,21 @@ class News:
         fixed topics. It takes `restarts`, `steps`, `tol` (0 runs every step) and `init` (topics to start from).
         """
         method = method or ("gibbs" if self.components is None else "em")
-        if method not in _OPTIONS:
-            raise InputError(f"the news model's methods are 'gibbs' and 'em', not {method!r}")
-        offered: dict[str, Any] = {"chains": chains, "warmup": warmup, "draws": draws, "keep": keep}
-        offered |= {"restarts": restarts, "steps": steps, "tol": tol, "init": init}
-        options = {name: value for name, value in offered.items() if value is not None}
-        if foreign := [name for name in options if name not in _OPTIONS[method]]:
-            raise InputError(f"method={method!r} does not take {foreign[0]}; it takes {', '.join(_OPTIONS[method])}")
+        options = checked_options(
+            method,
+            _OPTIONS,
+            chains=chains,
+            warmup=warmup,
+            draws=draws,
+            keep=keep,
+            restarts=restarts,
+            steps=steps,
+            tol=tol,
+            init=init,
+        )
         if method == "gibbs" and self.components is not None:
             raise InputError("fixed topics have no categories, which only method='em' can give them")
-        text, seed = Transcripts.of(data), _checked_seed(seed)
+        text, seed = Transcripts.of(data), checked_seed(seed)
         if text.data.levels > 3:
             notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
 
@@ -254,22 +259,13 @@ class News:
         return {"cluster_2": self._names}
 
     def __eq__(self, other: object) -> bool:
-        def settings(model: News) -> list[Any]:
-            return [encode(getattr(model, field.name)) for field in fields(model)]
-
-        return isinstance(other, News) and settings(self) == settings(other) and self.components == other.components
+        return same_settings(self, other)
 
     def __repr__(self) -> str:
         settings = {field.name: getattr(self, field.name) for field in fields(self)} | self._priors()
         if self.recurring:
             settings["weights"] = DP(settings.pop("concentration"))
-        return "News(\n" + "".join(f"    {k}={describe(v)},\n" for k, v in settings.items() if v is not None) + ")"
-
-
-def _checked_seed(seed: int) -> int:
-    if whole("seed", seed, 0) >= 2**32:
-        raise InputError(f"seed must be less than 2**32, not {seed}")
-    return int(seed)
+        return printed(self, settings)
 
 
 def _checked_categories(categories: object) -> int | tuple[str, ...]:

@@ -52,6 +52,15 @@ class NewsReader:
         table = pd.DataFrame(weights / weights.sum(1, keepdims=True), columns=list(self.plan.text.vocabulary))
         return table.rename_axis(index="label", columns="word")
 
+    def components(self) -> pd.DataFrame:
+        return self.topics()
+
+    def clusters(self) -> pd.DataFrame:
+        raise InputError("the news model's clusters are its stories; see segments()")
+
+    def probabilities(self, new: Texts | None, level: int | None, of: int, filtered: bool) -> pd.DataFrame:
+        raise InputError("the news model has no fixed set of labels; labels() gives the probability of each")
+
     def score(self, new: Texts) -> Score:
         text, size, rows, unseen = self._new(new), len(self.plan.text.vocabulary), [], 0
         for name, words in self._each(text):

@@ -1,0 +1,147 @@
+"""Pictures of clusters, as panels that stack into one figure. A label has one colour in all of them."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Int
+
+from .plots import PALETTE
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+# Labels are numbered by size, so the smallest are the ones that share grey.
+_COLOURS = np.array([*PALETTE[:7], "#332288", "#882255", "#44aa99", "#a6761d", "#aa4499", "#bbbbbb"])
+_MOST_POINTS, _MOST_TRACES, _MOST_BARS = 20_000, 4, 12
+
+
+class Panel(NamedTuple):
+    height: float  # inches
+    draw: Callable[["Axes"], None]
+
+
+def stacked(panels: Sequence[Panel]) -> "Figure":
+    import matplotlib.pyplot as plt
+
+    heights = [panel.height for panel in panels]
+    with plt.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
+        figure, grid = plt.subplots(
+            len(panels), figsize=(10, sum(heights)), height_ratios=heights, squeeze=False, layout="constrained"
+        )
+        for panel, axes in zip(panels, grid[:, 0], strict=True):
+            panel.draw(axes)
+    return figure
+
+
+def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"]) -> Panel:
+    """The first two values, or a histogram of the only one."""
+
+    def draw(axes: "Axes") -> None:
+        if values.shape[1] == 1:
+            own = values.iloc[:, 0].dropna().groupby(labels[values.iloc[:, 0].notna()])
+            axes.hist([x for _, x in own], bins=60, stacked=True, color=_colour(list(own.groups)))
+        else:
+            some = slice(None, None, -(-len(values) // _MOST_POINTS))
+            axes.scatter(*values.iloc[some, :2].to_numpy().T, c=_colour(labels[some]), s=9, linewidths=0, alpha=0.7)
+        axes.set(xlabel=values.columns[0], ylabel=values.columns[1] if values.shape[1] > 1 else "points")
+        _legend(axes, labels)
+
+    return Panel(4.5, draw)
+
+
+def keyword_bars(clusters: pd.DataFrame) -> Panel:
+    shown = clusters.nlargest(_MOST_BARS, "share")
+
+    def draw(axes: "Axes") -> None:
+        rows = -np.arange(len(shown))
+        axes.bar_label(
+            axes.barh(rows, shown["share"], color=_colour(shown.index)),
+            list(shown["keywords"]),
+            padding=4,
+            fontsize="small",
+        )
+        axes.set_yticks(rows, list(map(str, shown.index)))
+        axes.set(xlim=(0, 3 * max(shown["share"].max(), 1e-3)), xlabel="share of the datapoints", ylabel="label")
+        axes.set_xticks([tick for tick in axes.get_xticks() if tick <= 1.2 * shown["share"].max()])
+
+    return Panel(0.9 + 0.28 * len(shown), draw)
+
+
+def ribbon(title: str, paths: Sequence[Int[np.ndarray, " point"]], values: pd.DataFrame | None) -> Panel:
+    """One sequence: a band of labels for each level, under the first few values."""
+
+    def draw(axes: "Axes") -> None:
+        for level, path in enumerate(paths):
+            first = np.flatnonzero(np.diff(path, prepend=-1))
+            lengths = np.diff(first, append=len(path))
+            axes.broken_barh(
+                list(zip(first, lengths, strict=True)), (-1 - level, 0.85), facecolors=list(_colour(path[first]))
+            )
+            for start, length in zip(first, lengths, strict=True):
+                if length > len(path) / 50:
+                    axes.text(
+                        start + length / 2,
+                        -0.6 - level,
+                        str(path[start]),
+                        ha="center",
+                        va="center",
+                        color="white",
+                        fontsize="small",
+                    )
+        ticks = {-0.575 - level: "label" + f"_{level + 1}" * (level > 0) for level in range(len(paths))}
+        for i, (name, trace) in enumerate(() if values is None else values.iloc[:, :_MOST_TRACES].items()):
+            axes.plot(
+                np.arange(len(trace)) + 0.5,
+                i + 0.9 * (trace - trace.min()) / (trace.max() - trace.min() or 1),
+                color="#333333",
+                linewidth=0.7,
+            )
+            ticks[i + 0.45] = str(name)
+        axes.set_yticks(list(ticks), list(ticks.values()))
+        axes.set(xlim=(0, len(paths[0])), xlabel="step")
+        axes.set_title(title, loc="left", fontsize="medium")
+
+    return Panel(0.8 + 0.3 * (len(paths) + (0 if values is None else min(values.shape[1], _MOST_TRACES))), draw)
+
+
+def stacked_shares(shares: pd.DataFrame, above: Int[np.ndarray, " group"] | None) -> Panel:
+    """Each group's use of the labels, with groups of one cluster side by side."""
+
+    def draw(axes: "Axes") -> None:
+        keys = shares.to_numpy().argmax(1) if above is None else above
+        order = np.argsort(keys, stable=True)
+        table, places = shares.to_numpy()[order], np.arange(len(shares))
+        for label, (own, top) in enumerate(zip(table.T, table.cumsum(1).T, strict=True)):
+            axes.bar(places, own, bottom=top - own, width=0.9, color=_colour(label))
+        axes.set_xticks(places, [str(name)[:16] for name in shares.index[order]], rotation=90, fontsize="x-small")
+        axes.set(xlim=(-0.5, len(places) - 0.5), ylim=(0, 1), xlabel=shares.index.name, ylabel="share of each label")
+        if above is not None:
+            for label in np.unique(above):
+                own = places[above[order] == label]
+                axes.text(own.mean(), 1.02, str(label), ha="center")
+                axes.axvline(own[-1] + 0.5, color="black", linewidth=1)
+            axes.set_title("the groups' own labels", fontsize="medium", pad=18)
+
+    return Panel(3.2, draw)
+
+
+def _colour(labels: Any) -> Any:
+    return _COLOURS[np.minimum(np.asarray(labels), len(_COLOURS) - 1)]
+
+
+def _legend(axes: "Axes", labels: Int[np.ndarray, " point"]) -> None:
+    from matplotlib.patches import Patch
+
+    used = np.unique(np.minimum(labels, len(_COLOURS) - 1))
+    names = [f"{label}{'+' * int(label == len(_COLOURS) - 1)}" for label in used]
+    axes.legend(
+        [Patch(color=_colour(x)) for x in used],
+        names,
+        title="label",
+        frameon=False,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+    )

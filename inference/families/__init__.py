@@ -1,0 +1,1 @@
+"""Component families: what a cluster says about its datapoints."""

@@ -1,0 +1,118 @@
+"""Gaussian components with independent values. Each value has the one-dimensional prior of `gaussian`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from ..draws import log_gamma
+from ..evidence import Evidence, Scaled, sum_chunks
+from ..scalars import Prior, Scalar
+from ..special import log_rising
+from .family import Scalars
+from .gaussian import relative_gain
+
+Values = Float[Array, "point value"]  # NaN in the gaps
+
+
+class Normals(NamedTuple):
+    mean: Float[Array, "atom value"]
+    variance: Float[Array, "atom value"]
+
+
+class Sums(NamedTuple):
+    count: Float[Array, "atom value"]
+    centre: Float[Array, "atom value"]
+    scatter: Float[Array, "atom value"]
+
+
+@dataclass(frozen=True)
+class Diagonal:
+    def evidence(self, parameters: Normals, values: Values, shape: tuple[int, ...]) -> Evidence:
+        constant, precision = jnp.log(2 * jnp.pi * parameters.variance).T, 1 / parameters.variance.T
+
+        def evaluate(chunk: Values) -> Scaled:
+            terms = constant + precision * (chunk[..., None] - parameters.mean.T) ** 2
+            return Scaled.of(-jnp.where(jnp.isnan(chunk)[..., None], 0, terms).sum(1).reshape(-1, *shape) / 2)
+
+        return Evidence(evaluate, values)
+
+    def completed(self, key: PRNGKeyArray, parameters: Normals, values: Values, atom: Int[Array, " point"]) -> None:
+        return None
+
+    def statistics(self, values: Values, atom: Int[Array, " point"], atoms: int) -> Sums:
+        def total(terms: Array, atom: Array) -> Array:
+            return jax.ops.segment_sum(jnp.where(jnp.isnan(terms), 0, terms), atom, atoms)
+
+        count, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), (values, atom))
+        centre = sums / jnp.maximum(count, 1)
+        return Sums(count, centre, sum_chunks(lambda c: total((c[0] - centre[c[1]]) ** 2, c[1]), (values, atom)))
+
+    def expected_statistics(self, parameters: Normals, values: Values, shares: Float[Array, "point atom"]) -> Sums:
+        def total(terms: Array, shares: Array) -> Array:
+            return (shares[..., None] * jnp.where(jnp.isnan(terms), 0, terms)).sum(0)
+
+        points = (values[:, None], shares)
+        count, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), points)
+        centre = sums / jnp.maximum(count, 1e-20)
+        return Sums(count, centre, sum_chunks(lambda c: total((c[0] - centre) ** 2, c[1]), points))
+
+    def redraw_prior(
+        self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        return {}
+
+    def draw(self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars) -> Normals:
+        k_variance, k_mean = jax.random.split(key)
+        mean, scale, degrees = _posterior(statistics, scalars)
+        variance = scale / 2 * jnp.exp(-log_gamma(k_variance, degrees / 2))
+        spread = jnp.sqrt(variance / (scalars["shrinkage"] + statistics.count))
+        return Normals(mean + spread * jax.random.normal(k_mean, mean.shape), variance)
+
+    def mean(self, statistics: Sums, scalars: Scalars) -> Normals:
+        mean, scale, degrees = _posterior(statistics, scalars)
+        return Normals(mean, scale / jnp.maximum(degrees - 2, 1))
+
+    def mode(self, statistics: Sums, scalars: Scalars) -> Normals:
+        mean, scale, degrees = _posterior(statistics, scalars)
+        return Normals(mean, scale / (degrees + 3))
+
+    def log_prior(self, parameters: Normals, scalars: Scalars) -> Scalar:
+        mean, variance = parameters
+        squares = (scalars["spread"] + scalars["shrinkage"] * mean**2) / variance
+        return -((scalars["degrees"] + 3) * jnp.log(variance) + squares).sum() / 2
+
+    def log_likelihood(self, parameters: Normals, statistics: Sums) -> Float[Array, " atom"]:
+        (mean, variance), (count, centre, scatter) = parameters, statistics
+        return (
+            -(count * jnp.log(2 * jnp.pi * variance) + (scatter + count * (centre - mean) ** 2) / variance).sum(1) / 2
+        )
+
+    def log_marginal(self, statistics: Sums, scalars: Scalars) -> Float[Array, " atom"]:
+        (_, scale, degrees), count = _posterior(statistics, scalars), statistics.count
+        widths = scalars["degrees"] * jnp.log(scalars["spread"]) - degrees * jnp.log(scale)
+        widths -= count * jnp.log(jnp.pi) + jnp.log1p(count / scalars["shrinkage"])
+        return (widths / 2 + log_rising(scalars["degrees"] / 2, count / 2)).sum(-1)
+
+    def affinity(self, statistics: Sums, scalars: Scalars) -> Float[Array, "atom atom"]:
+        one = Sums(*(x[:, None] for x in statistics))
+        count, apart = one.count + statistics.count, statistics.centre - one.centre
+        share = statistics.count / jnp.maximum(count, 1)
+        joined = Sums(
+            count, one.centre + share * apart, one.scatter + statistics.scatter + one.count * share * apart**2
+        )
+        return relative_gain(*(self.log_marginal(x, scalars) for x in (joined, statistics)), statistics.count.max(1))
+
+
+def _posterior(statistics: Sums, scalars: Scalars) -> tuple[Array, Array, Array]:
+    """The mean's centre, and the variance's scale and degrees of freedom."""
+    count, centre, scatter = statistics
+    trust = count / (scalars["shrinkage"] + count)
+    return (
+        trust * centre,
+        scalars["spread"] + scatter + scalars["shrinkage"] * trust * centre**2,
+        scalars["degrees"] + count,
+    )

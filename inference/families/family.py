@@ -1,0 +1,49 @@
+"""What the sweep asks of a component family. Parameters and statistics lead with the component."""
+
+from collections.abc import Mapping
+from typing import Any, Protocol
+
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from ..evidence import Evidence
+from ..scalars import Prior, Scalar
+
+Scalars = dict[str, Scalar]  # these hold the numbers of the family's prior
+
+
+class Family(Protocol):
+    """A hashable value. A datapoint that is wholly missing has likelihood 1, and adds to no statistic."""
+
+    def evidence(self, parameters: Any, values: Any, shape: tuple[int, ...]) -> Evidence:
+        """Each datapoint's likelihood under each component, with the components arranged in `shape`."""
+
+    def completed(self, key: PRNGKeyArray, parameters: Any, values: Any, atom: Int[Array, " point"]) -> Any:
+        """Values with their gaps drawn, if `statistics` needs that, and otherwise None."""
+
+    def statistics(self, values: Any, atom: Int[Array, " point"], atoms: int) -> Any:
+        """Of complete values, each in one component."""
+
+    def expected_statistics(self, parameters: Any, values: Any, shares: Float[Array, "point atom"]) -> Any:
+        """Of values that are shared out between components, and averaged over their gaps."""
+
+    def redraw_prior(
+        self, key: PRNGKeyArray, statistics: Any, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        """The learnt numbers of the prior, with the parameters summed out."""
+
+    def draw(self, key: PRNGKeyArray, statistics: Any, scalars: Scalars) -> Any: ...
+
+    def mean(self, statistics: Any, scalars: Scalars) -> Any: ...
+
+    def mode(self, statistics: Any, scalars: Scalars) -> Any:
+        """The parameters that maximise `log_likelihood` + `log_prior`."""
+
+    def log_prior(self, parameters: Any, scalars: Scalars) -> Scalar:
+        """Up to a constant."""
+
+    def log_likelihood(self, parameters: Any, statistics: Any) -> Float[Array, " atom"]: ...
+
+    def log_marginal(self, statistics: Any, scalars: Scalars) -> Float[Array, " atom"]: ...
+
+    def affinity(self, statistics: Any, scalars: Scalars) -> Float[Array, "atom atom"]:
+        """About 1 for two components that hold like data, and 0 or less for two that are apart."""

@@ -1,0 +1,257 @@
+"""Gaussian components, and autoregressions, as one regression of the values on their lags, if any.
+
+The prior is conjugate: covariance ~ InverseWishart(degrees, spread x I), mean ~ N(0, covariance / shrinkage), and each
+lag's column of slopes ~ N(0, covariance / lag_shrinkage). Squares are taken of centred values, which keeps their digits.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax.scipy.linalg import solve_triangular
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from ..draws import log_gamma
+from ..evidence import Evidence, Scaled, sum_chunks
+from ..scalars import Prior, Scalar
+from ..special import log_rising
+from .family import Scalars
+
+_einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
+_LOG_TAU = 1.8378770664093453
+
+
+class Regressions(NamedTuple):
+    mean: Float[Array, "atom value"]  # where the lags are 0
+    slopes: Float[Array, "atom value lag"]
+    root: Float[Array, "atom value value"]  # of the covariance, lower triangular
+
+
+class Readings(NamedTuple):
+    joint: Float[Array, "point lag+value"]  # 0 in the gaps
+    present: Bool[Array, " point"]
+    pattern: Int[Array, " point"] | None = None  # only if some points are partly missing
+    patterns: Bool[Array, "pattern value"] | None = None  # the values that each pattern has
+
+
+class Moments(NamedTuple):
+    count: Float[Array, " atom"]
+    centre: Float[Array, "atom lag+value"]
+    scatter: Float[Array, "atom lag+value lag+value"]
+
+
+class _Posterior(NamedTuple):
+    lag_root: Float[Array, "atom lag lag"]  # of the slopes' precision
+    cross: Float[Array, "atom value lag"]  # the mean slopes, times `lag_root`
+    root: Float[Array, "atom value value"]  # of the inverse Wishart's scale
+    degrees: Float[Array, " atom"]
+
+
+@dataclass(frozen=True)
+class Regression:
+    lags: int = 0  # leading columns of the joint values
+
+    def evidence(self, parameters: Regressions, values: Readings, shape: tuple[int, ...]) -> Evidence:
+        whitener, constant = _whitened(parameters.root, values.patterns)
+        # The whitened residual is linear in the joint values, so for complete points one product serves all components.
+        residual = jnp.concatenate(
+            [-parameters.slopes, jnp.broadcast_to(jnp.eye(whitener.shape[-1]), parameters.root.shape)], -1
+        )
+        linear, offset = (
+            _einsum("pkde,kej->pkdj", whitener, residual),
+            _einsum("pkde,ke->pkd", whitener, parameters.mean),
+        )
+
+        def evaluate(chunk: tuple[Array, Array, Array | None]) -> Scaled:
+            joint, present, pattern = chunk
+            if pattern is None:
+                white, own = _einsum("nj,kdj->nkd", joint, linear[0]) - offset[0], constant
+            else:
+                white, own = (linear[pattern] * joint[:, None, None]).sum(-1) - offset[pattern], constant[pattern]
+            return Scaled.of(jnp.where(present[:, None], own - (white**2).sum(-1) / 2, 0).reshape(-1, *shape))
+
+        return Evidence(evaluate, values[:3])
+
+    def completed(
+        self, key: PRNGKeyArray, parameters: Regressions, values: Readings, atom: Int[Array, " point"]
+    ) -> Readings | None:
+        """Draw a whole point, then shift it by what the observed values say (Matheron's rule)."""
+        if values.patterns is None:
+            return None
+        lagged, seen = jnp.split(values.joint, [self.lags], axis=1)
+        own = jax.tree.map(lambda x: x[atom], parameters)
+        free = own.mean + _einsum("ndj,nj->nd", own.slopes, lagged)
+        free += _einsum("nde,ne->nd", own.root, jax.random.normal(key, seen.shape))
+        gain = _gains(parameters.root, values.patterns)[values.pattern, atom]
+        filled = jnp.where(values.patterns[values.pattern], seen, free + _einsum("nde,ne->nd", gain, seen - free))
+        return Readings(jnp.concatenate([lagged, filled], 1), values.present)
+
+    def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
+        points = (values.joint, jnp.where(values.present, atom, atoms))
+
+        def total(terms: Array, atom: Array) -> Array:
+            return jax.ops.segment_sum(terms, atom, atoms)
+
+        count, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), points)
+        centre = sums / jnp.maximum(count, 1)[:, None]
+
+        def scatter(chunk: tuple[Array, Array]) -> Array:
+            offset = chunk[0] - centre.at[chunk[1]].get(mode="clip")
+            return total(offset[:, :, None] * offset[:, None], chunk[1])
+
+        return Moments(count, centre, sum_chunks(scatter, points))
+
+    def expected_statistics(
+        self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
+    ) -> Moments:
+        shares = shares * values.present[:, None]
+        gains = None if values.patterns is None else _gains(parameters.root, values.patterns)
+
+        def filled(joint: Array, pattern: Array | None) -> Float[Array, "#atom point lag+value"]:
+            if gains is None:
+                return joint[None]
+            lagged, seen = jnp.split(joint, [self.lags], axis=1)
+            mean = parameters.mean[:, None] + _einsum("kdj,nj->knd", parameters.slopes, lagged)
+            expected = mean + _einsum("nkde,kne->knd", gains[pattern], seen - mean)
+            return jnp.concatenate([jnp.broadcast_to(lagged, (len(mean), *lagged.shape)), expected], -1)
+
+        points = (values.joint, values.pattern, shares)
+        count, sums = sum_chunks(lambda c: (c[2].sum(0), (c[2].T[..., None] * filled(*c[:2])).sum(1)), points)
+        centre = sums / jnp.maximum(count, 1e-20)[:, None]
+
+        def squares(chunk: tuple[Array, Array | None, Array]) -> Array:
+            offset = filled(*chunk[:2]) - centre[:, None]
+            return _einsum("kni,knj->kij", offset * chunk[2].T[..., None], offset)
+
+        scatter = sum_chunks(squares, points)
+        if gains is not None:  # the gaps' own variance
+            assert values.pattern is not None
+            left = parameters.root - _einsum("pkde,kef->pkdf", gains, parameters.root)
+            unseen = _einsum("pk,pkdf,pkef->kde", jax.ops.segment_sum(shares, values.pattern, len(gains)), left, left)
+            scatter = scatter.at[:, self.lags :, self.lags :].add(unseen)
+        return Moments(count, centre, scatter)
+
+    def redraw_prior(
+        self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        return {}
+
+    def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> Regressions:
+        k_squares, k_lower, k_slopes, k_mean = jax.random.split(key, 4)
+        posterior = self._posterior(statistics, scalars)
+        size = posterior.root.shape[-1]
+        # Bartlett's decomposition, in the order that leaves the covariance's root lower triangular.
+        squares = 2 * jnp.exp(log_gamma(k_squares, (posterior.degrees[:, None] - size + 1 + jnp.arange(size)) / 2))
+        bartlett = jnp.tril(jax.random.normal(k_lower, posterior.root.shape), -1) + jnp.sqrt(squares)[
+            ..., None
+        ] * jnp.eye(size)
+        root = _divided(posterior.root, bartlett)
+        noise = _einsum("kde,kej->kdj", root, jax.random.normal(k_slopes, posterior.cross.shape))
+        centred = self._given_slopes(statistics, scalars, _divided(posterior.cross + noise, posterior.lag_root), root)
+        shift = _einsum("kde,ke->kd", root, jax.random.normal(k_mean, centred.mean.shape))
+        return centred._replace(mean=centred.mean + shift / jnp.sqrt(scalars["shrinkage"] + statistics.count)[:, None])
+
+    def mean(self, statistics: Moments, scalars: Scalars) -> Regressions:
+        return self._estimate(statistics, scalars, self.lags - statistics.centre.shape[1] - 1)
+
+    def mode(self, statistics: Moments, scalars: Scalars) -> Regressions:
+        return self._estimate(statistics, scalars, statistics.centre.shape[1] + 2)
+
+    def log_prior(self, parameters: Regressions, scalars: Scalars) -> Scalar:
+        whitener, size = _inverse(parameters.root), parameters.mean.shape[1]
+        squares = scalars["spread"] * (whitener**2).sum()
+        squares += scalars["shrinkage"] * (_einsum("kde,ke->kd", whitener, parameters.mean) ** 2).sum()
+        squares += scalars.get("lag_shrinkage", 1) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
+        return -(scalars["degrees"] + size + self.lags + 2) * _log_determinant(parameters.root).sum() - squares / 2
+
+    def log_likelihood(self, parameters: Regressions, statistics: Moments) -> Float[Array, " atom"]:
+        whitener, (count, centre, scatter) = _inverse(parameters.root), statistics
+        linear = jnp.concatenate([-_einsum("kde,kej->kdj", whitener, parameters.slopes), whitener], -1)
+        miss = _einsum("kdj,kj->kd", linear, centre) - _einsum("kde,ke->kd", whitener, parameters.mean)
+        squares = _einsum("kdi,kij,kdj->k", linear, scatter, linear) + count * (miss**2).sum(1)
+        return -count * (miss.shape[1] * _LOG_TAU / 2 + _log_determinant(parameters.root)) - squares / 2
+
+    def log_marginal(self, statistics: Moments, scalars: Scalars) -> Float[Array, " atom"]:
+        posterior, count, degrees = self._posterior(statistics, scalars), statistics.count, scalars["degrees"]
+        size = posterior.root.shape[-1]
+        widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(count / scalars["shrinkage"])
+        widths += (
+            degrees * jnp.log(scalars["spread"]) - count * jnp.log(jnp.pi) - 2 * _log_determinant(posterior.lag_root)
+        )
+        gammas = log_rising((degrees - jnp.arange(size)) / 2, count[:, None] / 2).sum(1)
+        return size * widths / 2 + gammas - posterior.degrees * _log_determinant(posterior.root)
+
+    def affinity(self, statistics: Moments, scalars: Scalars) -> Float[Array, "atom atom"]:
+        def with_each(one: Moments) -> Array:
+            count, apart = one.count + statistics.count, statistics.centre - one.centre
+            share = statistics.count / jnp.maximum(count, 1)
+            between = (one.count * share)[:, None, None] * apart[:, :, None] * apart[:, None]
+            joined = Moments(count, one.centre + share[:, None] * apart, one.scatter + statistics.scatter + between)
+            return self.log_marginal(joined, scalars)
+
+        return relative_gain(
+            jax.lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.count
+        )
+
+    def _posterior(self, statistics: Moments, scalars: Scalars) -> _Posterior:
+        count, centre, scatter = statistics
+        lags, shrinkage, columns = self.lags, scalars["shrinkage"], centre.shape[1]
+        pull = (shrinkage * count / (shrinkage + count))[:, None, None] * centre[:, :, None] * centre[:, None]
+        prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scalars["spread"])
+        # The last term covers rounding, which could otherwise leave collinear columns without a root.
+        root = jnp.linalg.cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
+        return _Posterior(
+            root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + count
+        )
+
+    def _estimate(self, statistics: Moments, scalars: Scalars, more_degrees: int) -> Regressions:
+        posterior = self._posterior(statistics, scalars)
+        root = posterior.root / jnp.sqrt(jnp.maximum(posterior.degrees + more_degrees, 1))[:, None, None]
+        return self._given_slopes(statistics, scalars, _divided(posterior.cross, posterior.lag_root), root)
+
+    def _given_slopes(self, statistics: Moments, scalars: Scalars, slopes: Array, root: Array) -> Regressions:
+        lagged, seen = jnp.split(statistics.centre, [self.lags], axis=1)
+        trust = statistics.count / (scalars["shrinkage"] + statistics.count)
+        return Regressions(trust[:, None] * (seen - _einsum("kdj,kj->kd", slopes, lagged)), slopes, root)
+
+
+def relative_gain(
+    joined: Float[Array, "atom atom"], apart: Float[Array, " atom"], count: Float[Array, " atom"]
+) -> Float[Array, "atom atom"]:
+    """1 + the gain in log marginal likelihood from joining two components, over the entropy of their labels."""
+    ratio = jnp.maximum(count, 1) / jnp.maximum(count, 1)[:, None]
+    entropy = count[:, None] * jnp.log1p(ratio) + count * jnp.log1p(1 / ratio)
+    return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
+
+
+def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:
+    """For each pattern, the inverse root of the observed values' covariance, 0 elsewhere, and the density's constant."""
+    size = root.shape[-1]
+    if patterns is None:
+        return _inverse(root)[None], -_log_determinant(root)[None] - size * _LOG_TAU / 2
+    both = (patterns[:, :, None] & patterns[:, None])[:, None]
+    covariance = _einsum("kde,kfe->kdf", root, root) * (1 + 1e-6 * jnp.eye(size))
+    seen = jnp.linalg.cholesky(jnp.where(both, covariance, jnp.eye(size)))
+    return _inverse(seen) * both, -_log_determinant(seen) - patterns.sum(1, keepdims=True) * _LOG_TAU / 2
+
+
+def _gains(root: Array, patterns: Array) -> Float[Array, "pattern atom value value"]:
+    """The regression of all values on the observed ones."""
+    whitener = _whitened(root, patterns)[0]
+    return _einsum("kde,kfe,pkgf,pkgh->pkdh", root, root, whitener, whitener)
+
+
+def _inverse(root: Array) -> Array:
+    return solve_triangular(root, jnp.broadcast_to(jnp.eye(root.shape[-1]), root.shape), lower=True)
+
+
+def _divided(matrix: Array, lower: Array) -> Array:
+    """matrix @ inverse(lower)."""
+    return jax.lax.linalg.triangular_solve(lower, matrix, lower=True) if matrix.size else matrix
+
+
+def _log_determinant(root: Array) -> Array:
+    return jnp.log(jnp.diagonal(root, axis1=-2, axis2=-1)).sum(-1)

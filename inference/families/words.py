@@ -1,0 +1,114 @@
+"""Components that are distributions over words, under a symmetric Dirichlet prior."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from ..draws import log_dirichlet
+from ..evidence import Evidence, in_chunks
+from ..scalars import Prior, Scalar, redraw
+from ..special import log_polya, log_rising
+from .family import Scalars
+
+Counts = Float[Array, "atom word"]
+CONCENTRATION = "component_concentration"
+_RANKS = 256  # counts up to this are tallied
+
+
+class Topics(NamedTuple):
+    log_topics: Float[Array, "atom word"]
+
+
+class Tokens(NamedTuple):
+    word: Int[Array, " token"]  # the size of the vocabulary where a word is missing
+    point: Int[Array, " token"] | None = None  # where a datapoint is a bag of tokens
+
+
+@dataclass(frozen=True)
+class Words:
+    """Categorical components if each datapoint is a token, and multinomial ones if there are `bags` of tokens."""
+
+    vocabulary: int
+    bags: int | None = None
+
+    def evidence(self, parameters: Topics, values: Tokens, shape: tuple[int, ...]) -> Evidence:
+        table = jnp.pad(parameters.log_topics.T, ((0, 1), (0, 0))).reshape(-1, *shape)
+        if values.point is None:
+            return Evidence.of_table(table, values.word)
+        assert self.bags is not None
+        return Evidence.of_logs(_scatter_rows(table, values.word, values.point, self.bags))
+
+    def completed(self, key: PRNGKeyArray, parameters: Topics, values: Tokens, atom: Int[Array, " point"]) -> None:
+        return None
+
+    def statistics(self, values: Tokens, atom: Int[Array, " point"], atoms: int) -> Counts:
+        own = atom if values.point is None else atom[values.point]
+        return jnp.zeros((atoms, self.vocabulary), int).at[own, values.word].add(1, mode="drop").astype(float)
+
+    def expected_statistics(self, parameters: Topics, values: Tokens, shares: Float[Array, "point atom"]) -> Counts:
+        point = jnp.arange(len(shares)) if values.point is None else values.point
+        return _scatter_rows(shares, point, values.word, self.vocabulary).T
+
+    def redraw_prior(
+        self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        current, totals = scalars[CONCENTRATION], statistics.sum(1)
+        # Nearly all cells hold small counts, so tally those. Only the excess of the others needs each cell.
+        capped = jnp.minimum(statistics, _RANKS).astype(int)
+        beyond = jnp.cumsum(jnp.bincount(capped.ravel(), length=_RANKS + 1)[::-1])[::-1][1:]
+        ranks = jnp.arange(_RANKS)
+
+        def excess(x: Scalar) -> Array:
+            return log_rising(x + _RANKS, statistics - capped) - log_rising(current + _RANKS, statistics - capped)
+
+        def log_ratio(x: Scalar) -> Scalar:
+            small = (beyond * jnp.log1p((x - current) / (current + ranks))).sum()
+            large = jax.lax.cond(beyond[-1] > 0, lambda: excess(x).sum(), lambda: jnp.zeros(()))
+            rows = log_rising(self.vocabulary * x, totals) - log_rising(self.vocabulary * current, totals)
+            return small + large - rows.sum()
+
+        return {CONCENTRATION: redraw(key, current, priors[CONCENTRATION], log_ratio)}
+
+    def draw(self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars) -> Topics:
+        return Topics(log_dirichlet(key, statistics + scalars[CONCENTRATION]))
+
+    def mean(self, statistics: Counts, scalars: Scalars) -> Topics:
+        pseudo = statistics + scalars[CONCENTRATION]
+        return Topics(jnp.log(pseudo / pseudo.sum(1, keepdims=True)))
+
+    def mode(self, statistics: Counts, scalars: Scalars) -> Topics:
+        """On the scale of the logits, where a sparse prior too has a mode."""
+        return self.mean(statistics, scalars)
+
+    def log_prior(self, parameters: Topics, scalars: Scalars) -> Scalar:
+        return scalars[CONCENTRATION] * parameters.log_topics.sum()
+
+    def log_likelihood(self, parameters: Topics, statistics: Counts) -> Float[Array, " atom"]:
+        return (statistics * parameters.log_topics).sum(1)
+
+    def log_marginal(self, statistics: Counts, scalars: Scalars) -> Float[Array, " atom"]:
+        pseudo = scalars[CONCENTRATION]
+        return log_polya(jnp.log(pseudo), statistics).sum(1) - log_rising(self.vocabulary * pseudo, statistics.sum(1))
+
+    def affinity(self, statistics: Counts, scalars: Scalars) -> Float[Array, "atom atom"]:
+        return overlap(statistics)
+
+
+def overlap(counts: Float[Array, "row column"]) -> Float[Array, "row row"]:
+    """Bhattacharyya's coefficient between rows of counts."""
+    roots = jnp.sqrt(counts / jnp.maximum(counts.sum(1, keepdims=True), 1e-9))
+    return roots @ roots.T
+
+
+def _scatter_rows(table: Array, source: Int[Array, " token"], target: Int[Array, " token"], rows: int) -> Array:
+    """Add row `source` of the table to row `target` of the result, for each token, with no tokens x columns array."""
+    chunks = in_chunks(lambda pair: tuple(x[None] for x in pair), (source, target))
+
+    def add(sums: Array, chunk: tuple[Array, Array]) -> tuple[Array, None]:
+        return sums.at[chunk[1]].add(table[chunk[0]], mode="drop"), None
+
+    return jax.lax.scan(add, jnp.zeros((rows, *table.shape[1:])), chunks)[0]

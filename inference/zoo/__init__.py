@@ -1,0 +1,1 @@
+"""One sweep for every model that differs only in what its groups share."""

@@ -1,0 +1,204 @@
+"""Levels whose labels form one chain, by forward filtering and backward sampling.
+
+The chain steps through the units of its lowest level. A higher level's label can change only where one of its own
+units opens, and a change restarts the levels that depend on it. Each level's transition is applied in turn, so
+the matrix over all pairs of joint states is never built.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int
+
+from ..draws import pick
+from ..evidence import Evidence
+from .independent import FLOOR, given
+from .nesting import Labels, Nesting
+from .structure import Structure
+
+Belief = Float[Array, "lane *context"]  # the last axes are the chain's own levels, the lowest last
+
+
+class Step(NamedTuple):
+    """What the scan needs to know of one unit in each lane. The mappings are by level."""
+
+    opens: dict[int, Bool[Array, " lane"]]
+    restarts: dict[int, Bool[Array, " lane"]]
+    group: dict[int, Int[Array, " lane"]]
+    above: list[Int[Array, " lane"]]  # the labels over the chain, once they are drawn
+
+
+class Moves(NamedTuple):
+    """One level's weights at one step: `stay` x [same label] + `onward`, or `first` at a restart."""
+
+    first: Float[Array, "lane *context 1 label"]
+    onward: Float[Array, "lane *context #previous label"]
+    stay: Float[Array, ""]
+
+    def matrix(self) -> Float[Array, "lane *context previous label"]:
+        return self.onward + self.stay * jnp.eye(self.first.shape[-1])
+
+
+@dataclass(frozen=True, eq=False)
+class Chain:
+    structure: Structure
+    nesting: Nesting
+    levels: range
+    log_rows: Mapping[int, Float[Array, "group *context label"]]
+    stickiness: Mapping[int, Float[Array, ""]]
+
+    def up(self, evidence: Evidence, nudges: Mapping[int, Array]) -> Float[Array, "unit *context"]:
+        """Each unit's log predictive density given those before it, for every choice of the labels above."""
+        low, factors = self.levels.start, []
+        for level in self.levels[1:] if nudges else ():
+            nudge = nudges[level][self.nesting.ancestor(low, level)]
+            nudge = nudge.reshape(*nudge.shape, *[1] * (level - low))
+            factors.append(1 + jnp.where(_spread(self.nesting.opens(low, level), nudge), nudge, 0))
+        likelihood, log_scale = self._likelihood(evidence.nudged(nudges[low]) if nudges else evidence)
+        return self._by_unit(self._forward([likelihood, *factors], self._steps([]), jnp.sum)[1]) + log_scale
+
+    def filtered(self, evidence: Evidence) -> Float[Array, "unit *context"]:
+        """The probability of each joint state, given the data up to each unit."""
+        return self._by_unit(self._forward([self._likelihood(evidence)[0]], self._steps([]), jnp.sum)[0])
+
+    def down(
+        self, quantiles: Mapping[int, Array] | None, evidence: Evidence, labels: Labels
+    ) -> tuple[dict[int, Int[Array, " _unit"]], Float[Array, " unit"]]:
+        """Draw whole paths given the labels above, or with no quantiles find the likeliest (Viterbi)."""
+        nesting, low = self.nesting, self.levels.start
+        above = [labels[m][nesting.ancestor(low, m)] for m in self.structure.above(self.levels[-1])]
+        likelihood, log_scale = (given(part, above) for part in self._likelihood(evidence))
+        steps, gather = self._steps(above), jnp.max if quantiles is None else jnp.sum
+        beliefs, log_evidence = self._forward([likelihood], steps, gather)
+
+        def retreat(later: dict[int, Array], inputs: tuple[Belief, Step, Any]) -> tuple[dict[int, Array], Any]:
+            belief, step_after, quantile = inputs
+            weights, drawn = belief * self._arrival(step_after, later), {}
+            for level in reversed(self.levels):
+                own = gather(weights, axis=tuple(range(2, weights.ndim)))
+                drawn[level] = own.argmax(-1) if quantile is None else pick(quantile[level], own)
+                weights = weights[jnp.arange(len(weights)), drawn[level]]
+            return drawn, drawn
+
+        # Every lane opens with a restart, so rolling its first step to the end frees the last label.
+        following = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), steps)
+        anything = {level: jnp.zeros(beliefs.shape[1], int) for level in self.levels}
+        own = quantiles and self._by_step({level: quantiles[level] for level in self.levels})
+        path = self._by_unit(lax.scan(retreat, anything, (beliefs, following, own), reverse=True)[1])
+        drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
+        return drawn, self._by_unit(log_evidence) + log_scale
+
+    def _forward(self, factors: list[Array], steps: Step, gather: Callable[..., Array]) -> tuple[Belief, Array]:
+        own, rows = tuple(range(-len(self.levels), 0)), self._rows()
+
+        @jax.checkpoint  # so that a gradient stores the beliefs alone
+        def advance(belief: Belief, inputs: tuple[list[Array], Step]) -> tuple[Belief, tuple[Belief, Array]]:
+            joint = reduce(jnp.multiply, inputs[0], self._predict(belief, inputs[1], rows, gather))
+            total = joint.sum(own, keepdims=True)
+            return joint / total, (joint / total, jnp.log(total).squeeze(own))
+
+        inputs = (self._by_step(factors), steps)
+        sizes = [self.structure.layers[level].size for level in reversed(self.levels)]
+        blank = jnp.ones((*inputs[0][0].shape[1 : -len(sizes)], *sizes))
+        shape = jax.eval_shape(advance, blank, jax.tree.map(lambda x: x[0], inputs))[0].shape
+        return lax.scan(advance, jnp.broadcast_to(blank / blank.sum(own, keepdims=True), shape), inputs)[1]
+
+    def _predict(self, belief: Belief, step: Step, rows: Mapping[int, Array], gather: Callable[..., Array]) -> Belief:
+        """One transition. Each branch holds the ways in which one set of levels is forced to restart."""
+        low, branches = self.levels.start, [(belief, frozenset[int]())]
+        for level in reversed(self.levels[1:]):
+            moves, size = self._moves(level, step, rows), self.structure.layers[level].size
+            dependants = {m for m in range(low, level) if level in self.structure.chain_context(m)}
+            below, same, parted = [None] * (level - low), jnp.eye(size), []
+            for ways, forced in branches:
+                matrix = jnp.where(
+                    _spread(step.restarts[level] | (level in forced), moves.first), moves.first, moves.matrix()
+                )
+                matrix = jnp.where(_spread(step.opens[level], matrix), matrix, same)
+                forgotten = gather(ways, axis=tuple(low - m - 1 for m in dependants), keepdims=True)
+                moved = jnp.expand_dims(forgotten, low - level - 1) * (matrix * (1 - same))[..., *below]
+                parted.append((ways * jnp.diagonal(matrix, axis1=-2, axis2=-1)[..., *below], forced))
+                parted.append((gather(moved, axis=low - level - 2), forced | dependants))
+            branches = parted
+
+        moves, arrivals = self._moves(low, step, rows), []
+        for ways, forced in branches:
+            total = gather(ways, axis=-1, keepdims=True)
+            fresh = total * moves.first[..., 0, :]
+            if low in forced:
+                arrivals.append(fresh)
+                continue
+            if gather is jnp.sum and self.structure.layers[low].dynamics == "block":
+                carried = moves.stay * ways + total * moves.onward[..., 0, :]
+            else:
+                carried = gather(ways[..., None] * moves.matrix(), axis=-2)
+            arrivals.append(jnp.where(_spread(step.restarts[low], fresh), fresh, carried))
+        return reduce(jnp.add if gather is jnp.sum else jnp.maximum, arrivals)
+
+    def _arrival(self, step: Step, new: Mapping[int, Array]) -> Belief:
+        """The weight of reaching the labels `new` from each joint state."""
+        low, rows, count = self.levels.start, self._rows(), len(self.levels)
+
+        def along(level: int, values: Array) -> Array:
+            return values.reshape(len(values), *[-1 if m == level else 1 for m in reversed(self.levels)])
+
+        def kept(level: int) -> Array:
+            return along(level, jnp.arange(self.structure.layers[level].size) == new[level][:, None])
+
+        factors = []
+        for level in self.levels:
+            moves, context = self._moves(level, step, rows), [new[m] for m in reversed(self.levels) if m > level]
+            lanes = 0 * new[level] if len(moves.first) == 1 else jnp.arange(len(moves.first))
+            first, onward = (
+                along(level, given(part.swapaxes(-1, -2), [*context, new[level]], lanes)) for part in moves[:2]
+            )
+            flat = (slice(None), *[None] * count)
+            restarts = reduce(jnp.logical_or, (~kept(m) for m in self.structure.chain_context(level)), False)
+            factor = jnp.where(restarts, first, onward + moves.stay * kept(level))
+            # At a new group the weight is the same from every state, and leaving it out avoids underflow.
+            factor = jnp.where(step.restarts[level][flat], 1, factor)
+            factors.append(factor if level == low else jnp.where(step.opens[level][flat], factor, kept(level)))
+        return reduce(jnp.multiply, factors)
+
+    def _rows(self) -> dict[int, Array]:
+        return {level: jnp.exp(self.log_rows[level]) + FLOOR ** (1 / len(self.levels)) for level in self.levels}
+
+    def _moves(self, level: int, step: Step, rows: Mapping[int, Array]) -> Moves:
+        own, dynamics = given(rows[level], step.above, step.group[level]), self.structure.layers[level].dynamics
+        if dynamics == "markov":
+            return Moves(own[..., :1, :], own[..., 1:, :], jnp.zeros(()))
+        stay = self.stickiness[level] if dynamics else jnp.zeros(())
+        return Moves(own[..., None, :], (1 - stay) * own[..., None, :], stay)
+
+    def _likelihood(self, evidence: Evidence) -> tuple[Array, Array]:
+        """Scaled over all the chain's levels."""
+        relative, log_scale = evidence.whole()
+        own = tuple(range(1 - len(self.levels), 0))
+        top = lax.stop_gradient(log_scale.max(own, keepdims=True))
+        return relative * jnp.exp(log_scale - top)[..., None], top.squeeze(own)
+
+    def _steps(self, above: list[Array]) -> Step:
+        nesting, structure, low = self.nesting, self.structure, self.levels.start
+        groups = {m: structure.chain_group(m) if structure.layers[m].dynamics else m for m in self.levels}
+        step = Step(
+            opens={level: nesting.opens(low, level) for level in self.levels[1:]},
+            restarts={level: nesting.opens(low, groups[level]) for level in self.levels},
+            group={level: nesting.ancestor(low, structure.layers[level].sharing.group) for level in self.levels},
+            above=above,
+        )
+        return self._by_step(step)
+
+    def _by_step(self, arrays: Any) -> Any:
+        return jax.tree.map(lambda x: x[self.nesting.steps[self.levels.start].unit], arrays)
+
+    def _by_unit(self, arrays: Any) -> Any:
+        return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:])[self.nesting.steps[self.levels.start].place], arrays)
+
+
+def _spread(flags: Bool[Array, " lane"], like: Array) -> Bool[Array, "lane ..."]:
+    return flags.reshape(-1, *[1] * (like.ndim - 1))

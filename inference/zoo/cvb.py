@@ -1,0 +1,159 @@
+"""CVB0 for topic models (Asuncion et al., 2009): an approximation, in which each token holds a share of every topic.
+
+Tokens of one word in one document share a cell, and all cells are updated at once. Hyperparameters and shared sticks
+take their most probable values given the expected table counts.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import lax
+from jax.scipy.special import digamma
+from jaxtyping import Array, Float, Int, PRNGKeyArray
+
+from .. import sticks
+from ..draws import pick, uniform
+from ..evidence import in_chunks
+from ..families.words import CONCENTRATION, Words
+from ..runner import Info
+from ..scalars import Scalar, improve, learnt
+from ..special import log_rising
+from .nesting import Data, padded_size
+from .state import Mixture, MixtureState, Parameters, Steering
+from .structure import Sharing
+
+
+class Cells(NamedTuple):
+    data: Data
+    group: Int[Array, " cell"]
+    word: Int[Array, " cell"]
+    count: Float[Array, " cell"]
+    of_point: Int[Array, " point"]
+
+
+class Shares(NamedTuple):
+    parameters: Parameters
+    shares: Float[Array, "cell topic"]
+    by_group: Float[Array, "group topic"]
+    by_word: Float[Array, "word topic"]
+
+
+def is_topic_model(mixture: Mixture) -> bool:
+    structure, family = mixture.structure, mixture.family
+    in_groups = structure.clustered == [0] and structure.layers[0].sharing == Sharing(1)
+    return in_groups and not structure.layers[0].dynamics and isinstance(family, Words) and family.bags is None
+
+
+def cells_of(data: Data, vocabulary: int) -> Cells:
+    observed, word = np.asarray(data.observed), np.asarray(data.values.word)
+    pairs = np.asarray(data.nesting.owner[0], np.int64)[observed] * vocabulary + word[observed]
+    distinct, cell, count = np.unique(pairs, return_inverse=True, return_counts=True)
+    room = padded_size(len(distinct))
+    of_point = np.full(len(word), room - 1)
+    of_point[observed] = cell
+    columns: Any = (np.pad(x, (0, room - len(x))) for x in (*np.divmod(distinct, vocabulary), count.astype(float)))
+    return jax.device_put(Cells(data, *columns, of_point))  # type: ignore[call-arg]
+
+
+@dataclass(frozen=True)
+class CVB:
+    mixture: Mixture
+
+    def init(self, key: PRNGKeyArray, data: Cells, hyper: Steering) -> Shares:
+        return self.start(key, self.mixture.blank(data.data, hyper), data, 1.0)
+
+    @partial(jax.jit, static_argnums=0)
+    def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells, doubt: float) -> Shares:
+        """Shares from labels. The fraction `doubt` of each cell is spread at random over the topics in use."""
+        size, labels, observed = self.mixture.atoms, state.labels[0], cells.data.observed
+        held = jnp.zeros((len(cells.count), size)).at[cells.of_point, labels].add(observed)
+        noise = uniform(key, held.shape) * (held.sum(0) > 0) + 1e-12
+        shares = (1 - doubt) * held / jnp.maximum(cells.count, 1)[:, None] + doubt * noise / noise.sum(1, keepdims=True)
+        return self._summed(state.parameters, shares, cells)
+
+    @partial(jax.jit, static_argnums=0)
+    def drawn(self, key: PRNGKeyArray, state: Shares, cells: Cells) -> MixtureState:
+        """A label for every token, drawn from its cell's shares."""
+        nesting = cells.data.nesting
+        labels = in_chunks(
+            lambda c: pick(c[0], state.shares[c[1]]), (uniform(key, cells.of_point.shape), cells.of_point)
+        )
+        above = (nesting.ancestor(level, None) for level in range(1, self.mixture.structure.root))
+        return MixtureState(state.parameters, (labels, *above), None)
+
+    def step(self, key: PRNGKeyArray, state: Shares, data: Cells, hyper: Steering) -> tuple[Shares, Info]:
+        """The likelihood traced is that of each token given all the others."""
+        rows, (scalars, weights, components) = self.mixture.rows(data.data)[0], state.parameters
+        pseudo = jnp.exp(rows.log_pseudo_counts(weights[0], scalars)).ravel()
+        lengths, totals = state.by_group.sum(1), state.by_word.sum(0)
+
+        def update(chunk: tuple[Array, Array, Array, Array]) -> tuple[Array, Array]:
+            own, group, word, count = chunk
+            if hyper.components is None:
+                smoothing = scalars[CONCENTRATION]
+                fit = (jnp.maximum(state.by_word[word] - own, 0) + smoothing) / (
+                    jnp.maximum(totals - own, 0) + len(state.by_word) * smoothing
+                )
+            else:
+                fit = jnp.exp(components.log_topics.T)[word]
+            joint = (jnp.maximum(state.by_group[group] - own, 0) + pseudo) * fit + 1e-30
+            total = joint.sum(1)
+            return joint / total[:, None], count * jnp.log(total / (jnp.maximum(lengths[group] - 1, 0) + pseudo.sum()))
+
+        shares, terms = in_chunks(update, (state.shares, data.group, data.word, data.count))
+        state = self._summed(state.parameters, shares, data)
+        state = state._replace(
+            parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
+        )
+        traced = {"clusters": (state.by_word.sum(0) >= 0.5).sum(), "log_likelihood": terms.sum()}
+        return state, Info(learnt(state.parameters.scalars, hyper.priors) | traced, {})
+
+    def estimate(self, state: Shares, cells: Cells, hyper: Steering) -> Parameters:
+        """Posterior means, given the expected counts."""
+        rows, (scalars, weights, components) = self.mixture.rows(cells.data)[0], state.parameters
+        log_rows = rows.mean_rows(state.by_group.reshape(weights[0].log_rows.shape), weights[0], scalars)
+        if hyper.components is None:
+            components = self.mixture.family.mean(state.by_word.T, scalars)
+        return Parameters(scalars, {0: weights[0]._replace(log_rows=log_rows)}, components)
+
+    def _summed(self, parameters: Parameters, shares: Array, cells: Cells) -> Shares:
+        weighted, words = shares * cells.count[:, None], parameters.components.log_topics.shape[1]
+        by_group = jax.ops.segment_sum(weighted, cells.group, cells.data.nesting.size(1))
+        return Shares(parameters, shares, by_group, jax.ops.segment_sum(weighted, cells.word, words))
+
+    def _learn(self, state: Shares, cells: Cells, hyper: Steering) -> Parameters:
+        rows, (scalars, weights, components) = self.mixture.rows(cells.data)[0], state.parameters
+        scalars, own = dict(scalars), weights[0]
+
+        def refit(name: str, tables: Scalar, totals: Array, entries: int) -> None:
+            scalars[name] = improve(
+                scalars[name], hyper.priors[name], lambda x: tables * jnp.log(x) - log_rising(entries * x, totals).sum()
+            )
+
+        tables = _expected_tables(state.by_group, jnp.exp(rows.log_pseudo_counts(own, scalars)).ravel()).sum(0)
+        if own.order is None:
+            refit("concentration", tables.sum(), state.by_group.sum(1), len(tables))
+        else:
+            refit("group_concentration", tables.sum(), state.by_group.sum(1), 1)
+            tables = tables.reshape(own.order.shape)
+            order = jnp.argsort(-tables)
+            scalars["concentration"] = improve(
+                scalars["concentration"],
+                hyper.priors["concentration"],
+                lambda x: sticks.log_marginal(tables, order, x).sum(),
+            )
+            own = own._replace(order=order, log_shared=sticks.mean_weights(tables, order, scalars["concentration"]))
+        if hyper.components is None:
+            tables = _expected_tables(state.by_word, scalars[CONCENTRATION])
+            refit(CONCENTRATION, tables.sum(), state.by_word.sum(0), len(state.by_word))
+        return Parameters(scalars, {0: own}, components)
+
+
+def _expected_tables(counts: Array, pseudo: Array) -> Array:
+    """A count under 1 is read as the chance of a single customer."""
+    pseudo = pseudo + 1e-12
+    return jnp.minimum(counts, 1) + pseudo * (digamma(pseudo + jnp.maximum(counts, 1)) - digamma(pseudo + 1))

@@ -1,0 +1,70 @@
+"""The blocked Gibbs sweep."""
+
+from dataclasses import dataclass
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import PRNGKeyArray
+
+from ..runner import Info
+from ..scalars import Scalar, learnt
+from .nesting import Data
+from .splits import split_or_merge
+from .state import Mixture, MixtureState, Parameters, Steering
+
+_SPLIT_CHANCE = 0.25  # an attempt costs about as much as a sweep
+
+
+@dataclass(frozen=True)
+class Gibbs:
+    mixture: Mixture
+
+    def init(self, key: PRNGKeyArray, data: Data, hyper: Steering) -> MixtureState:
+        return self.mixture.blank(data, hyper)
+
+    def step(self, key: PRNGKeyArray, state: MixtureState, data: Data, hyper: Steering) -> tuple[MixtureState, Info]:
+        k_labels, k_parameters = jax.random.split(key)
+        state, log_evidence = lax.cond(
+            hyper.move_labels, lambda: self.redraw_labels(k_labels, state, data, hyper), lambda: (state, jnp.zeros(()))
+        )
+        drawn = self.redraw_parameters(k_parameters, state, data, hyper)
+        traced = learnt(drawn.scalars, hyper.priors) | self.mixture.clusters_in_use(data, state.labels)
+        return state._replace(parameters=drawn), Info(traced | {"log_likelihood": log_evidence}, {})
+
+    def redraw_labels(
+        self, key: PRNGKeyArray, state: MixtureState, data: Data, hyper: Steering
+    ) -> tuple[MixtureState, Scalar]:
+        """All labels jointly, then the gaps in the data, and in a flat mixture sometimes a split or a merge."""
+        k_labels, k_gaps, k_coin, k_split = jax.random.split(key, 4)
+        mixture = self.mixture
+        posterior = mixture.label_posterior(data, state.parameters)
+        labels, log_evidence = posterior.draw(posterior.quantiles(k_labels))
+        state = state._replace(labels=labels)
+        if hyper.components is not None:
+            return state, log_evidence
+
+        completed = mixture.family.completed(
+            k_gaps, state.parameters.components, data.values, mixture.atom(data, labels)
+        )
+        state = state._replace(completed=completed)
+        if mixture.structure.is_flat and mixture.atoms > 1:
+            attempt = jax.random.bernoulli(k_coin, _SPLIT_CHANCE)
+            moved = lax.cond(attempt, lambda: split_or_merge(k_split, mixture, data, state), lambda: labels[0])
+            state = state._replace(labels=(moved, *labels[1:]))
+        return state, log_evidence
+
+    def redraw_parameters(self, key: PRNGKeyArray, state: MixtureState, data: Data, hyper: Steering) -> Parameters:
+        k_weights, k_prior, k_components = jax.random.split(key, 3)
+        family, (before, weights, components) = self.mixture.family, state.parameters
+        scalars, weights = dict(before), dict(weights)
+        for level, rows in self.mixture.rows(data).items():
+            k_level = jax.random.fold_in(k_weights, level)
+            weights[level], scalars = rows.redraw(k_level, state.labels, weights[level], scalars, hyper.priors)
+        if hyper.components is None:
+            statistics = self.mixture.statistics(data, state)
+            scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors)
+            components = family.draw(k_components, statistics, scalars)
+        return Parameters(
+            jax.tree.map(lambda new, old: jnp.where(hyper.learn, new, old), scalars, before), weights, components
+        )

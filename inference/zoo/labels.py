@@ -1,0 +1,92 @@
+"""The labels of all levels, given rows and components: evidence passes up, then labels are drawn down."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from ..draws import uniform
+from ..evidence import Evidence
+from .chain import Chain
+from .independent import Independent
+from .nesting import Labels, Nesting
+from .structure import Structure
+
+
+@dataclass(frozen=True, eq=False)
+class LabelPosterior:
+    structure: Structure
+    nesting: Nesting
+    log_rows: Mapping[int, Float[Array, "group *context label"]]  # of the clustered levels
+    stickiness: Mapping[int, Float[Array, ""]]
+    evidence: Evidence  # of the datapoints
+
+    def quantiles(self, key: PRNGKeyArray) -> dict[int, Float[Array, " _unit"]]:
+        """The random numbers that one draw needs: for each level, one per unit of its stage."""
+        return {
+            level: uniform(jax.random.fold_in(key, level), (self.nesting.size(stage.start),))
+            for stage in self.structure.stages()
+            for level in stage
+        }
+
+    def draw(self, quantiles: Mapping[int, Array] | None) -> tuple[Labels, Float[Array, ""]]:
+        """All labels jointly, and the data's log density with labels summed out. No quantiles gives the best path."""
+        labels, totals = [self.nesting.ancestor(level, None) for level in range(self.structure.root)], []
+        for levels, evidence in reversed(self._passed_up({})):
+            drawn, log_evidence = self._stage(levels).down(quantiles, evidence, tuple(labels))
+            totals.append(log_evidence.sum(where=self.nesting.real[levels.start]))
+            labels = [drawn.get(level, old) for level, old in enumerate(labels)]
+        return tuple(labels), totals[0]
+
+    def log_evidence(self, nudges: Mapping[int, Array] | None = None) -> Float[Array, " unit"]:
+        """The data's log density, in one term per unit of the top stage."""
+        levels, evidence = self._passed_up(nudges or {})[-1]
+        terms = self._stage(levels).up(evidence, nudges or {}).ravel()
+        return jnp.where(self.nesting.real[levels.start], terms, 0)
+
+    def marginals(self) -> dict[int, Float[Array, "_unit _label"]]:
+        """Each unit's label probabilities. At level 0 they are over all the components."""
+        return self.expectations()[1]
+
+    def expectations(self) -> tuple[Float[Array, " unit"], dict[int, Array], dict[int, Array]]:
+        """`log_evidence`, and as its gradients the `marginals` and the expected draws from each row."""
+        structure, nudges = self.structure, {}
+        for level in range(structure.stages()[-1].stop):
+            shape = (*[1] * len(structure.above(level)), structure.layers[level].size) if level else structure.atoms
+            nudges[level] = jnp.zeros((self.nesting.size(level), *shape))
+
+        def total(nudges: dict[int, Array], log_rows: dict[int, Array]) -> tuple[Array, Array]:
+            terms = replace(self, log_rows=log_rows).log_evidence(nudges)
+            return terms.sum(), terms
+
+        (marginals, counts), terms = jax.grad(total, (0, 1), has_aux=True)(nudges, dict(self.log_rows))
+        return terms, {m: marginals[m].reshape(self.nesting.size(m), -1) for m in structure.clustered}, counts
+
+    def filtered(self) -> dict[int, Float[Array, "point _label"]]:
+        """For a model that is one chain: each level's label probabilities, given the data up to each point."""
+        (levels,) = self.structure.stages()
+        chain = self._stage(levels)
+        assert isinstance(chain, Chain)
+        joint = chain.filtered(self.evidence)
+        axes = range(-joint.ndim + 1, 0)
+        return {m: joint.sum([axis for axis in axes if axis != -1 - m]) for m in self.structure.clustered}
+
+    def _passed_up(self, nudges: Mapping[int, Array]) -> list[tuple[range, Evidence]]:
+        """Each stage with the evidence for its units, in which all the labels below are summed out."""
+        nesting, stages = self.nesting, self.structure.stages()
+        passed = [(stages[0], self.evidence)]
+        for levels in stages[1:]:
+            below, evidence = passed[-1]
+            terms, owner = self._stage(below).up(evidence, nudges), nesting.ancestor(below.start, levels.start)
+            owner = jnp.where(nesting.real[below.start], owner, nesting.size(levels.start))
+            passed.append((levels, Evidence.of_logs(jax.ops.segment_sum(terms, owner, nesting.size(levels.start)))))
+        return passed
+
+    def _stage(self, levels: range) -> Independent | Chain:
+        structure, low = self.structure, levels.start
+        rows = {m: self.log_rows.get(m, jnp.zeros((1, *[1] * len(structure.above(m)), 1))) for m in levels}
+        if structure.layers[low].dynamics:
+            return Chain(structure, self.nesting, levels, rows, self.stickiness)
+        return Independent(structure, self.nesting, low, rows[low])

@@ -1,0 +1,92 @@
+"""Warm-up's search for the clusters. It is greedy and inexact, so no draw that it makes is kept.
+
+Gibbs sampling seldom bears a cluster, and takes about as many sweeps as there are points to merge two copies of
+one. So each round splits clusters, lets the labels settle, and merges the pairs that the score prefers joined.
+"""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+
+from .appraisal import affinity, appraise
+from .births import Births
+from .nesting import Data
+from .state import Mixture, MixtureState
+
+Settle = Callable[[list[MixtureState]], list[MixtureState]]  # fits parameters to the labels, then runs on for a while
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    mixture: Mixture
+    data: Data
+    fixed: bool  # whether the components are
+    seed: int
+
+    def run(self, states: list[MixtureState], settle: Settle, rounds: int) -> list[MixtureState]:
+        """Improve each state apart. A round that makes one worse is undone."""
+        best = [-np.inf] * len(states)
+        finite = [m for m in self.levels if self.mixture.structure.layers[m].prior == "dirichlet"]
+        for turn in range(rounds):
+            tried = self.split(states, self.levels, 2 * turn)
+            for _ in range(2):
+                tried = _each(self._merged, settle(tried))
+            tried = settle(self.split(tried, finite, 2 * turn + 1))
+            for i, score in enumerate(_each(self.score, tried)):
+                if not score < best[i]:
+                    states[i], best[i] = tried[i], score
+        return states
+
+    @property
+    def levels(self) -> list[int]:
+        return [m for m in self.mixture.structure.clustered if m or not self.fixed]
+
+    def split(self, states: Sequence[MixtureState], levels: Sequence[int], turn: int) -> list[MixtureState]:
+        def split(chain: int) -> MixtureState:
+            rng, labels = np.random.default_rng([self.seed, chain, turn]), list(map(np.asarray, states[chain].labels))
+            for level in levels:
+                labels[level] = self._births.split(rng, labels, level)
+            return states[chain]._replace(labels=tuple(jax.device_put(labels)))
+
+        return list(map(split, range(len(states))))
+
+    def score(self, state: MixtureState) -> float:
+        return float(np.asarray(appraise(self.mixture, self.data, state, self.fixed)[1]).sum(dtype=np.float64))
+
+    def _merged(self, state: MixtureState) -> MixtureState:
+        """Try the likeliest pairs first, until several in a row fail. Small data can afford more tries."""
+        best, patience = self.score(state), np.clip(2e7 // (len(self.data.observed) * self.mixture.atoms), 4, 30)
+        for level in self.levels:
+            refused: set[tuple[int, int]] = set()
+            while True:
+                own, alike = (
+                    np.asarray(state.labels[level]),
+                    np.asarray(affinity(self.mixture, self.data, state, level)),
+                )
+                used = np.unique(own[self._births.counted(level)]).tolist()
+                pairs = [(a, b) for a in used for b in used if a < b and (a, b) not in refused]
+                for a, b in sorted(pairs, key=lambda pair: -alike[pair])[: int(patience)]:
+                    joined = jax.device_put(np.where(own == b, a, own))
+                    tried = state._replace(labels=(*state.labels[:level], joined, *state.labels[level + 1 :]))
+                    if (score := self.score(tried)) > best:
+                        state, best, refused = tried, score, {pair for pair in refused if a not in pair}
+                        break
+                    refused.add((a, b))
+                else:
+                    break
+        return state
+
+    @cached_property
+    def _births(self) -> Births:
+        return Births(self.mixture, jax.device_get(self.data))
+
+
+def _each(function: Callable[[MixtureState], Any], states: Sequence[MixtureState]) -> list[Any]:
+    with ThreadPoolExecutor(os.cpu_count()) as threads:
+        return list(threads.map(function, states))

@@ -1,0 +1,205 @@
+"""One level's rows of weights, given the labels.
+
+Rows are the sticks themselves, or Dirichlet around a base: uniform, or shared sticks (Teh et al., 2006). A Markov
+level has a first row for restarts, and one for each previous label, with extra mass on staying (Fox et al., 2008).
+A block level copies the previous label with probability `stickiness`, and only its other draws count in the row.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+
+from .. import sticks, tables
+from ..draws import log_dirichlet, uniform
+from ..scalars import Prior, Scalar, redraw
+from ..special import log_polya, log_rising
+from .nesting import Data, Labels
+from .structure import Layer, Structure, named
+
+Scalars = dict[str, Scalar]
+Table = Float[Array, "group *context label"]
+
+
+class Weights(NamedTuple):
+    log_rows: Table
+    log_shared: Float[Array, "*scope label"] | None = None  # the sticks, where rows are drawn around them
+    order: Int[Array, "*scope stick"] | None = None
+
+    @property
+    def are_sticks(self) -> bool:
+        """Whether the rows are the sticks themselves."""
+        return self.order is not None and self.log_shared is None
+
+
+def stickiness(scalars: Scalars, level: int) -> Scalar:
+    if (duration := scalars.get(named("duration", level))) is not None:
+        return 1 - 1 / jnp.maximum(duration, 1)
+    return scalars[named("stickiness", level)]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    structure: Structure
+    data: Data
+    level: int
+
+    @property
+    def layer(self) -> Layer:
+        return self.structure.layers[self.level]
+
+    def blank(self) -> Weights:
+        """Even weights."""
+        size, scope = self.layer.size, self.structure.scope(self.level)
+        groups = self.data.nesting.size
+        previous = [size + 1] * (self.layer.dynamics == "markov")
+        shape = (groups(self.layer.sharing.group), *self.structure.context(self.layer.sharing, self.level), *previous)
+        shared = (groups(scope.group), *self.structure.context(scope, self.level), size)
+        return Weights(
+            jnp.full((*shape, size), -jnp.log(size), float),
+            jnp.full(shared, -jnp.log(size), float) if self.structure.is_hierarchical(self.level) else None,
+            jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior == "sticks" else None,
+        )
+
+    def redraw(
+        self, key: PRNGKeyArray, labels: Labels, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> tuple[Weights, Scalars]:
+        k_copies, k_scalars, k_tables, k_sticks, k_rows = jax.random.split(key, 5)
+        scalars, copied = dict(scalars), None
+        if self.layer.dynamics == "block":
+            copied = self.copies(uniform(k_copies, labels[self.level].shape), labels, weights, scalars)
+            scalars |= self._redraw_block_stickiness(k_scalars, labels, copied, scalars, priors)
+        counts = self.counts(labels, copied)
+
+        log_rows, log_shared, order = weights
+        is_sticks = weights.are_sticks
+        if not is_sticks:  # with the rows summed out, so they must be drawn again before any use
+            scalars |= self._redraw_pseudo_counts(k_scalars, counts, weights, scalars, priors)
+        if order is not None:
+            name = named("concentration", self.level)
+            informing = counts if is_sticks else self.pooled(self._tables(k_tables, counts, weights, scalars))
+            order, scalars[name], log_sticks = sticks.redraw_sticks(
+                k_sticks, informing, order, scalars[name], priors[name]
+            )
+            if is_sticks:
+                return Weights(log_sticks, None, order), scalars
+            log_shared = log_sticks
+        weights = Weights(log_rows, log_shared, order)
+        pseudo = jnp.exp(self.log_pseudo_counts(weights, scalars))
+        return weights._replace(log_rows=log_dirichlet(k_rows, pseudo + counts)), scalars
+
+    def mean_rows(self, counts: Table, weights: Weights, scalars: Scalars) -> Table:
+        if weights.order is not None and weights.log_shared is None:
+            return sticks.mean_weights(counts, weights.order, scalars[named("concentration", self.level)])
+        return jax.nn.log_softmax(jnp.logaddexp(self.log_pseudo_counts(weights, scalars), jnp.log(counts)))
+
+    def log_prior(self, weights: Weights, scalars: Scalars) -> Scalar:
+        """The prior density of the rows' logits, up to a constant. `mean_rows` is the mode on that scale."""
+        if weights.order is not None and weights.log_shared is None:
+            return sticks.log_prior(weights.log_rows, weights.order, scalars[named("concentration", self.level)])
+        return (jnp.exp(self.log_pseudo_counts(weights, scalars)) * weights.log_rows).sum()
+
+    def counts(self, labels: Labels, copied: Bool[Array, " unit"] | None) -> Table:
+        """Draws from each row. A missing datapoint outside a chain is summed out."""
+        counted = self.data.nesting.real[self.level] if self.level or self.layer.dynamics else self.data.observed
+        counted = counted if copied is None else counted & ~copied
+        return jnp.zeros_like(self.blank().log_rows).at[self._cells(labels)].add(counted)
+
+    def repeats(self, labels: Labels) -> Bool[Array, " unit"]:
+        """Units that have the previous unit's label, in the same chain."""
+        own = labels[self.level]
+        return (own == jnp.roll(own, 1)) & ~self.data.nesting.restarts(self.structure, labels, self.level)
+
+    def copies(
+        self, quantile: Float[Array, " unit"], labels: Labels, weights: Weights, scalars: Scalars
+    ) -> Bool[Array, " unit"]:
+        """Which repeats were copied, rather than drawn again by chance."""
+        stay, chance = stickiness(scalars, self.level), jnp.exp(weights.log_rows[self._cells(labels)])
+        return self.repeats(labels) & (quantile * (stay + (1 - stay) * chance) < stay)
+
+    def log_pseudo_counts(self, weights: Weights, scalars: Scalars) -> Table:
+        """Logs of the rows' Dirichlet parameters, in a shape that broadcasts to theirs."""
+        return jnp.logaddexp(*self._log_masses(weights, scalars))
+
+    def pooled(self, table: Table) -> Float[Array, "*scope label"]:
+        """Sum a table over the rows that share sticks."""
+        scope, own = self.structure.scope(self.level), self.layer.sharing
+        table = table.sum(-2) if self.layer.dynamics == "markov" else table
+        above = self.structure.above(self.level)
+        table = table.sum([1 + i for i, m in enumerate(above) if m not in scope.clusters], keepdims=True)
+        if own.group is None or scope.group is None:
+            return table.sum(0, keepdims=True)
+        return jax.ops.segment_sum(
+            table, self.data.nesting.ancestor(own.group, scope.group), self.data.nesting.size(scope.group)
+        )
+
+    def _log_masses(self, weights: Weights, scalars: Scalars) -> tuple[Table, Table]:
+        """The pseudo-counts in two parts: from the base, and from stickiness."""
+        size, own, scope = self.layer.size, self.layer.sharing, self.structure.scope(self.level)
+        if (log_base := weights.log_shared) is None:
+            log_total = jnp.log(size * scalars[named("concentration", self.level)])
+            log_base = jnp.full(size, -jnp.log(size))
+        else:
+            log_total = jnp.log(scalars[named("group_concentration", self.level)])
+            if own.group is not None and scope.group is not None:
+                log_base = log_base[self.data.nesting.ancestor(own.group, scope.group)]
+        if self.layer.dynamics != "markov":
+            return log_total + log_base, jnp.asarray(-jnp.inf)
+        stay = stickiness(scalars, self.level) * (jnp.arange(size + 1) > 0)[:, None]
+        return log_total + jnp.log1p(-stay) + log_base[..., None, :], log_total + jnp.log(
+            stay * jnp.eye(size + 1, size, -1)
+        )
+
+    def _cells(self, labels: Labels) -> tuple[Array, ...]:
+        nesting, own = self.data.nesting, labels[self.level]
+        entry = nesting.entry(self.structure, self.layer.sharing, labels, self.level)
+        if self.layer.dynamics != "markov":
+            return (*entry, own)
+        return (*entry, jnp.where(nesting.restarts(self.structure, labels, self.level), 0, jnp.roll(own, 1) + 1), own)
+
+    def _tables(self, key: PRNGKeyArray, counts: Table, weights: Weights, scalars: Scalars) -> Table:
+        """How many draws of each cell went back to the base. Those due to stickiness say nothing of it."""
+        cell, rank, real = tables.line_up(counts.ravel(), self.data.nesting.size(self.level))
+        log_base, log_stay = (
+            jnp.broadcast_to(x, counts.shape).ravel()[cell] for x in self._log_masses(weights, scalars)
+        )
+        log_chance = log_base - jnp.logaddexp(jnp.logaddexp(log_base, log_stay), jnp.log(rank))
+        informs = real & (jnp.log(uniform(key, cell.shape)) <= log_chance)
+        return jnp.zeros(counts.size).at[cell].add(informs).reshape(counts.shape)
+
+    def _redraw_pseudo_counts(
+        self, key: PRNGKeyArray, counts: Table, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        names = ["concentration" if weights.log_shared is None else "group_concentration"]
+        names += ["stickiness", "duration"] * (self.layer.dynamics == "markov")
+        scalars = dict(scalars)
+
+        def terms(scalars: Scalars) -> tuple[Array, Array]:
+            log_pseudo = self.log_pseudo_counts(weights, scalars)
+            return log_polya(log_pseudo, counts), -log_rising(jnp.exp(log_pseudo).sum(-1), counts.sum(-1))
+
+        for i, name in enumerate(named(name, self.level) for name in names if named(name, self.level) in scalars):
+            current = terms(scalars)
+
+            def log_ratio(x: Scalar, name: str = name, current: tuple[Array, Array] = current) -> Scalar:
+                cells, rows = terms(scalars | {name: x})  # differences first, so that float32 suffices
+                return ((cells - current[0]).sum(-1) + rows - current[1]).sum()
+
+            scalars[name] = redraw(jax.random.fold_in(key, i), scalars[name], priors[name], log_ratio)
+        return scalars
+
+    def _redraw_block_stickiness(
+        self, key: PRNGKeyArray, labels: Labels, copied: Array, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> Scalars:
+        name = named("duration" if named("duration", self.level) in scalars else "stickiness", self.level)
+        stays = copied.sum()
+        moves = (~self.data.nesting.restarts(self.structure, labels, self.level)).sum() - stays
+
+        def log_likelihood(x: Scalar) -> Scalar:
+            stay = stickiness({name: x}, self.level)
+            return jax.scipy.special.xlogy(stays, stay) + moves * jnp.log1p(-stay)
+
+        return {name: redraw(jax.random.fold_in(key, 9), scalars[name], priors[name], log_likelihood)}

@@ -1,0 +1,110 @@
+"""Distributions over whole sequences, for the zoo's programs."""
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from numpyro.distributions import Distribution, constraints
+
+from ..distributions import draw_each
+
+
+class Markov(Distribution):
+    pytree_data_fields = ("log_moves", "table", "restarts")
+    support = constraints.independent(constraints.nonnegative_integer, 1)
+
+    def __init__(
+        self, log_moves: Float[Array, "table label+1 label"], table: Int[Array, " unit"], restarts: Bool[Array, " unit"]
+    ) -> None:
+        self.log_moves, self.table, self.restarts = log_moves, table, restarts
+        super().__init__((), restarts.shape)
+
+    def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... unit"]:
+        def step(before: Array, inputs: tuple[Array, ...]) -> tuple[Array, Array]:
+            key, table, restart = inputs
+            label = jax.random.categorical(key, self.log_moves[table, jnp.where(restart, 0, before + 1)])
+            return label, label
+
+        def draw(key: PRNGKeyArray) -> Array:
+            return lax.scan(
+                step, jnp.zeros((), int), (jax.random.split(key, len(self.table)), self.table, self.restarts)
+            )[1]
+
+        return draw_each(draw, key, sample_shape)
+
+    def log_prob(self, value: Int[Array, " unit"]) -> Float[Array, ""]:
+        return self.log_moves[self.table, jnp.where(self.restarts, 0, jnp.roll(value, 1) + 1), value].sum()
+
+
+class Tokens(Distribution):
+    """Each token from its own topic, with no tokens x vocabulary array."""
+
+    pytree_data_fields = ("log_topics", "topic")
+    support = constraints.independent(constraints.nonnegative_integer, 1)
+
+    def __init__(self, log_topics: Float[Array, "topic word"], topic: Int[Array, " token"]) -> None:
+        self.log_topics, self.topic = jnp.asarray(log_topics), topic
+        super().__init__((), topic.shape)
+
+    def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... token"]:
+        cumulative = jnp.cumsum(jnp.exp(self.log_topics), -1)
+        target = jax.random.uniform(key, self.shape(sample_shape)) * cumulative[self.topic, -1]
+        word, last = jnp.zeros(target.shape, int), cumulative.shape[1] - 1
+        for bit in reversed(range(last.bit_length())):  # bisection
+            further = jnp.minimum(word + (1 << bit), last)
+            word = jnp.where(cumulative[self.topic, further - 1] <= target, further, word)
+        return word
+
+    def log_prob(self, value: Int[Array, " token"]) -> Float[Array, ""]:
+        return self.log_topics[self.topic, value].sum()
+
+
+class Series(Distribution):
+    """Gaussian points, each with its own parameters. Values that are not `seen` are integrated out.
+
+    With no slopes, (point - center) / step ~ Normal(mean, root root'). With slopes, (point - point before) / step has
+    that law around mean + slopes x the standardised points before. A point without its lags is Normal(center, scale).
+    """
+
+    pytree_data_fields = ("offset", "slopes", "root", "center", "scale", "step", "has_lags", "seen")
+    support = constraints.independent(constraints.real, 2)
+
+    def __init__(self, *arrays: Array | Float[Array, "..."]) -> None:
+        self.offset, self.slopes, self.root, self.center, self.scale, self.step, self.has_lags, self.seen = map(
+            jnp.asarray, arrays
+        )
+        super().__init__((), self.offset.shape)
+
+    def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Float[Array, "... point value"]:
+        def step(before: Array, inputs: tuple[Array, Array]) -> tuple[Array, Array]:
+            mean, root = self._law(inputs[0], before)
+            point = mean + root @ inputs[1]
+            return jnp.concatenate([point[None], before])[: len(before)], point
+
+        def draw(key: PRNGKeyArray) -> Array:
+            inputs = jnp.arange(len(self.offset)), jax.random.normal(key, self.event_shape)
+            return lax.scan(step, jnp.zeros((self._order, len(self.center))), inputs)[1]
+
+        return draw_each(draw, key, sample_shape)
+
+    def log_prob(self, value: Float[Array, "point value"]) -> Float[Array, ""]:
+        points = jnp.arange(len(value))
+        mean, root = jax.vmap(self._law)(points, jnp.asarray(value)[points[:, None] - 1 - jnp.arange(self._order)])
+        # An unseen value becomes an independent standard normal at 0, whose density is then taken back.
+        covariance = jnp.where(self.seen[:, None] & self.seen[..., None], root @ root.mT, jnp.eye(len(self.center)))
+        whole = jax.scipy.stats.multivariate_normal.logpdf(jnp.where(self.seen, value - mean, 0), 0 * mean, covariance)
+        return whole.sum() + (~self.seen).sum() * jnp.log(2 * jnp.pi) / 2
+
+    @property
+    def _order(self) -> int:
+        return self.slopes.shape[2] // self.slopes.shape[1]
+
+    def _law(self, point: Array, before: Float[Array, "order value"]) -> tuple[Array, Array]:
+        drift = self.offset[point] + self.slopes[point] @ ((before - self.center) / self.scale).ravel()
+        mean, root = (
+            (before[0] if self._order else self.center) + self.step * drift,
+            self.step[:, None] * self.root[point],
+        )
+        return jnp.where(self.has_lags[point], mean, self.center), jnp.where(
+            self.has_lags[point], root, jnp.diag(self.scale)
+        )

@@ -1,0 +1,31 @@
+"""The Dirichlet process mixture."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from ..priors import DP
+from .model import ZooModel
+from .program import Given, labels, sticks
+from .settings import Components
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DPMM(ZooModel):
+    """Cluster independent points, and learn how many clusters there are.
+
+        weights ~ GEM(concentration), truncated at max_clusters;  label ~ weights;  point ~ components[label]
+
+    The truncation is that of Ishwaran and James (2001), 30 by default. See docs/models/dpmm.md.
+    """
+
+    max_clusters: int | None = None
+    _: KW_ONLY
+    weights: DP | None = None
+    components: Components = None
+
+    _DOS = "C;F-NP"
+    _SIZES = (30,)
+    _METHODS = ("gibbs", "em")
+
+    def _program(self, given: Given) -> None:
+        log_weights = sticks("log_weights", given.hyper("concentration"), given.clusters())
+        given.emit(labels("label", log_weights, given.units()))

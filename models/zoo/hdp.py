@@ -1,0 +1,37 @@
+"""The hierarchical Dirichlet process."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import jax.numpy as jnp
+
+from ..priors import DP
+from .model import ZooModel
+from .program import Given, dirichlet, labels, sticks
+from .settings import Components, Priors
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HDP(ZooModel):
+    """Find the topics or clusters that groups share, and learn how many there are (Teh et al., 2006).
+
+        shared ~ GEM(concentration), truncated at max_clusters
+        weights of a group ~ Dirichlet(group_concentration x shared);  label ~ those weights;  point ~ components[label]
+
+    See docs/models/hdp.md.
+    """
+
+    max_clusters: int | None = None
+    _: KW_ONLY
+    weights: DP | None = None
+    group_concentration: Priors = None
+    components: Components = None
+
+    _DOS = "C-F;G-NP;N"
+    _SIZES = (50,)
+    _METHODS = ("gibbs", "cvb")
+
+    def _program(self, given: Given) -> None:
+        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), given.clusters()))
+        pseudo = given.hyper("group_concentration") * shared
+        log_weights = dirichlet("log_weights", pseudo, given.units(2), given.clusters())
+        given.emit(labels("label", log_weights[given.group()], given.units()))

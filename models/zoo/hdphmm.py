@@ -1,0 +1,42 @@
+"""The sticky HDP-HMM."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import jax.numpy as jnp
+
+from ..priors import DP
+from .model import ZooModel
+from .program import Given, chain, changes, dirichlet, sticks, sticky
+from .settings import Components, Priors
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class HDPHMM(ZooModel):
+    """Cut sequences into recurring states, and learn how many there are (Fox et al., 2008).
+
+        shared ~ GEM(concentration), truncated at max_clusters
+        row j ~ Dirichlet(group_concentration x (stickiness x [j] + (1 - stickiness) x shared))
+        label ~ the row of the label before;  point ~ components[label]
+
+    The chain restarts at each innermost group. `duration`, the expected length of a run, replaces `stickiness` by
+    1 - 1 / duration, and `stickiness=0` is the plain HDP-HMM. See docs/models/hdphmm.md.
+    """
+
+    max_clusters: int | None = None
+    _: KW_ONLY
+    weights: DP | None = None
+    group_concentration: Priors = None
+    stickiness: Priors = None
+    duration: Priors = None
+    components: Components = None
+
+    _DOS = "C;F-NP-S"
+    _SIZES = (20,)
+    _METHODS = ("gibbs", "em")
+
+    def _program(self, given: Given) -> None:
+        states = given.clusters()
+        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), states))
+        pseudo = given.hyper("group_concentration") * sticky(shared, given.stickiness())
+        log_moves = dirichlet("log_weights", pseudo, states + 1, states)
+        given.emit(chain("label", log_moves, restarts=changes(given.group())))

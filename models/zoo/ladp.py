@@ -1,0 +1,83 @@
+"""The layered Dirichlet process."""
+
+import re
+from dataclasses import KW_ONLY, dataclass
+
+import jax.numpy as jnp
+from jaxtyping import Array, Int
+
+from stickzoo.data import InputError
+from stickzoo.inference import Dynamics
+
+from .model import ZooModel
+from .program import Given, chain, changes, dirichlet, labels, sticks, sticky
+from .settings import Components, Priors, Sizes, Sticks
+
+_PARTS = {"CE": "F-NP", "GE": "G-NP", "BE": "F-NP-S", "ME": "F-NP-S"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LaDP(ZooModel):
+    """Give each point of a sequence a story and a category (Mitra, Ranganath and Bhattacharya, 2013).
+
+    A point's category (`label_2`) picks the weights for its story (`label`), and the story picks its component.
+    `variant` names how the categories, then the stories, and then the words are drawn:
+
+        CE  independently, from one row of weights      BE  by copying the label before, or else from the row
+        GE  the same, with rows for each sequence       ME  from a row for the label before, as in HDPHMM
+
+    The words are always CE. The stories' chain restarts when the category changes. Each other setting takes one value
+    or a dict by level. See docs/models/ladp.md.
+    """
+
+    max_clusters: Sizes = None
+    _: KW_ONLY
+    variant: str = "BE-BE-CE"
+    weights: Sticks = None
+    group_concentration: Priors = None
+    stickiness: Priors = None
+    duration: Priors = None
+    components: Components = None
+
+    _SIZES = (50, 10)
+    _POINT_LEVELS = 2
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch("([CGBM]E-){2}CE", variant := str(self.variant).upper()):
+            raise InputError(f"variant is X-Y-CE, where X and Y are CE, GE, BE or ME, not {self.variant!r}")
+        vars(self)["variant"] = variant
+        super().__post_init__()
+
+    @property
+    def dos(self) -> str:
+        """The Degree-of-Sharing string, in which each point is also its own unit of level 2."""
+        category, story, _ = self.variant.split("-")
+        return f"C-F-F;C-{_PARTS[story]};{_PARTS[category]};N"
+
+    def _dynamics(self) -> dict[int, Dynamics]:
+        return {level: "block" for level, kind in enumerate(self.variant.split("-")[1::-1]) if kind == "BE"}
+
+    def _program(self, given: Given) -> None:
+        for_categories, for_stories, _ = self.variant.split("-")
+        category = _layer(given, 2, for_categories, above=jnp.zeros(given.units(), int), rows=1)
+        given.emit(_layer(given, 1, for_stories, above=category, rows=given.clusters(2)))
+
+
+def _layer(given: Given, level: int, kind: str, above: Int[Array, " point"], rows: int) -> Int[Array, " point"]:
+    """One layer's labels. Each label of the layer above has its own rows."""
+    suffix, size, sequence = "_2" * (level == 2), given.clusters(level), given.group(2)
+    restarts = changes(sequence) | changes(above)
+    if level == 2 and kind in ("CE", "BE"):  # a lone row is the sticks themselves
+        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), 1, size)
+    else:
+        shared = jnp.exp(sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), size))
+        base = sticky(shared, given.stickiness(level)) if kind == "ME" else shared
+        if kind == "GE":
+            above, rows = sequence * rows + above, given.units(3) * rows
+        pseudo = given.hyper("group_concentration", level) * base
+        log_weights = dirichlet(f"log_weights{suffix}", pseudo, rows, *base.shape)
+
+    if kind in ("CE", "GE"):
+        return labels(f"label{suffix}", log_weights[above], given.units())
+    log_moves = log_weights if kind == "ME" else jnp.log(sticky(jnp.exp(log_weights), given.stickiness(level)))
+    return chain(f"label{suffix}", log_moves, restarts, table=above)

@@ -1,0 +1,30 @@
+"""Latent Dirichlet allocation."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from ..priors import Dirichlet
+from .model import ZooModel
+from .program import Given, dirichlet, labels
+from .settings import Components
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LDA(ZooModel):
+    """Find a given number of topics, and each document's shares of them (Blei et al., 2003).
+
+        weights of a document ~ Dirichlet(concentration);  label ~ those weights;  token ~ components[label]
+
+    See docs/models/lda.md.
+    """
+
+    clusters: int | None = None
+    _: KW_ONLY
+    weights: Dirichlet | None = None
+    components: Components = None
+
+    _DOS = "C-F;G-P;N"
+    _METHODS = ("gibbs", "cvb")
+
+    def _program(self, given: Given) -> None:
+        log_weights = dirichlet("log_weights", given.hyper("concentration"), given.units(2), given.clusters())
+        given.emit(labels("label", log_weights[given.group()], given.units()))

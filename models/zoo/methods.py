@@ -1,0 +1,156 @@
+"""Gibbs sampling, EM and CVB0, from a design to the draws that a fit keeps."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import jax
+import numpy as np
+
+from stickzoo.data import InputError
+from stickzoo.inference import CHUNK, EM, MixtureState, Report, Runner, appraise, is_topic_model, named
+
+from ..priors import whole
+from ..results import Arrays, Draws
+from .design import Design
+from .start import Start
+
+
+def gibbs(
+    design: Design,
+    seed: int,
+    report: Report,
+    *,
+    chains: int = 2,
+    warmup: int = 200,
+    draws: int = 200,
+    keep: int = 20,
+    restarts: int = 1,
+    init: Any = None,
+) -> Draws:
+    """The search takes three fifths of the warm-up, and the exact kernel makes the rest and all the draws."""
+    chains, draws, keep = whole("chains", chains, 1), whole("draws", draws, 1), whole("keep", keep, 1)
+    warmup, restarts = whole("warmup", warmup, 0), whole("restarts", restarts, 1)
+    rounds = min(_rounds(design), warmup // 25)
+    start = Start(design, seed, report, min(warmup // max(5 * rounds, 1), 40))
+    states = start.adopt(start.states(init, chains, restarts, rounds))
+    runner, rest = replace(start.gibbs, report=report), warmup - 3 * rounds * start.sweeps
+    if rest:
+        states = runner.run(states, start.done, rest, "Warming up").states
+    return _draw(design, runner, states, start.done + rest, draws, keep)
+
+
+def resume(design: Design, earlier: Draws, more: int, report: Report) -> Draws:
+    """A sweep begins by drawing every label, so the parameters are all the state that it needs."""
+    runner = replace(Start(design, earlier.seed, report).gibbs, report=report)
+    states = [
+        blank._replace(parameters=design.from_arrays({k: x[c] for k, x in earlier.state.items()}, blank.parameters))
+        for c, blank in enumerate(runner.init(earlier.shape[0]))
+    ]
+    return _draw(design, runner, states, earlier.sweeps, more, earlier.keep)
+
+
+def em(
+    design: Design,
+    seed: int,
+    report: Report,
+    *,
+    restarts: int | None = None,
+    steps: int = 100,
+    tol: float = 1e-5,
+    init: Any = None,
+) -> Draws:
+    """EM cannot change the number of clusters, so a nonparametric model starts from the search."""
+    mixture, data = design.fitted
+    restarts = (4 if init is None else 1) if restarts is None else whole("restarts", restarts, 1)
+    start, searched = Start(design, seed, report), design.structure.layers[0].prior == "sticks" and init is None
+    states = start.states(init, restarts, 1, _rounds(design) * searched)
+    if searched:
+        states = start.gibbs.run(start.adopt(states), start.done, 2 * CHUNK, "").states  # learns the hyperparameters
+    starts = []
+    for state in states:
+        own, mean = state.parameters.weights[0], appraise(mixture, data, state, design.emission.fixed is not None)[0]
+        starts.append(mean._replace(weights={0: own._replace(log_rows=mean.weights[0].log_rows)}))
+    runner = Runner(EM(mixture), data, design.steering, seed)
+    return _optimise(design, "em", runner, starts, steps, tol, report, lambda parameters: parameters)
+
+
+def cvb(
+    design: Design,
+    seed: int,
+    report: Report,
+    *,
+    restarts: int = 1,
+    steps: int = 100,
+    tol: float = 1e-5,
+    init: Any = None,
+) -> Draws:
+    if not is_topic_model(design.fitted[0]):
+        raise InputError("method='cvb' needs tokens with categorical components; use method='gibbs'")
+    start = Start(design, seed, report)
+    states = start.states(init, whole("restarts", restarts, 1), 1, _rounds(design) * (init is None))
+    runner: Any = start.cvb
+    return _optimise(
+        design, "cvb", runner, start.shares(states), steps, tol, report,
+        lambda shares: runner.kernel.estimate(shares, runner.data, runner.hyper),
+    )  # fmt: skip
+
+
+def _rounds(design: Design) -> int:
+    return 2 + len(design.structure.clustered)
+
+
+def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int, draws: int, keep: int) -> Draws:
+    mixture, data = design.fitted
+
+    def kept(state: MixtureState) -> Arrays:
+        labels = {m: state.labels[m] if m else mixture.atom(data, state.labels) for m in design.structure.clustered}
+        probes = {named("label", m): np.asarray(own, np.int32)[design.probed(m)] for m, own in labels.items()}
+        return design.to_arrays(state.parameters) | probes
+
+    run = runner.run(states, done, draws, "Sampling", keep, kept)
+    last = jax.tree.map(lambda *x: np.stack(x), *(design.to_arrays(state.parameters) for state in run.states))
+    return Draws("gibbs", runner.seed, done + draws, keep, _in_data_units(design, run.traces), {}, run.thinned, last)
+
+
+def _optimise(
+    design: Design,
+    method: str,
+    runner: Runner,
+    states: list[Any],
+    steps: int,
+    tol: float,
+    report: Report,
+    estimate: Callable[[Any], Any],
+) -> Draws:
+    """Step until no restart's objective changes by more than the fraction `tol`, and keep the best."""
+    steps, chunks, done = whole("steps", steps, 1), list[Arrays](), 0
+    report(method.upper(), 0, steps)
+    while done < steps:
+        run = runner.run(states, done, min(CHUNK, steps - done), "")
+        states, done = run.states, min(done + CHUNK, steps)
+        chunks.append(run.traces)
+        report(method.upper(), done, steps)
+        objective = run.traces.get("objective", run.traces["log_likelihood"])
+        if np.all(np.ptp(objective[:, -3:], axis=1) < 2 * tol * np.abs(objective[:, -1])):
+            break
+    best = int(objective[:, -1].argmax())
+    traces = {name: np.concatenate([chunk[name][best] for chunk in chunks])[None] for name in chunks[0]}
+    arrays = design.to_arrays(estimate(states[best]))
+    return Draws(
+        method,
+        runner.seed,
+        done,
+        1,
+        _in_data_units(design, traces),
+        {},
+        {k: x[None, None] for k, x in arrays.items()},
+        {},
+    )
+
+
+def _in_data_units(design: Design, traces: Arrays) -> Arrays:
+    shift = design.emission.log_units(design.view).sum()
+    return traces | {
+        name: traces[name].astype(float) + shift for name in ("log_likelihood", "objective") if name in traces
+    }

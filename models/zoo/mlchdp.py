@@ -1,0 +1,43 @@
+"""The multi-level clustering HDP."""
+
+from dataclasses import KW_ONLY, dataclass
+
+import jax.numpy as jnp
+
+from .model import ZooModel
+from .program import Given, dirichlet, labels, sticks
+from .settings import Components, Priors, Sizes, Sticks
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MLCHDP(ZooModel):
+    """Cluster points, their groups and the groups of those at once (Wulsin, Jensen and Litt, 2012).
+
+        label_3 ~ weights_3 ~ GEM(concentration_3)
+        at levels 2 and 1: shared ~ GEM(concentration)
+                           each cluster of the level above has weights ~ Dirichlet(group_concentration x shared)
+                           a unit's label ~ the weights of its group's cluster
+        point ~ components[label]
+
+    Each setting takes one value or a dict by level. See docs/models/mlchdp.md.
+    """
+
+    max_clusters: Sizes = None
+    _: KW_ONLY
+    weights: Sticks = None
+    group_concentration: Priors = None
+    components: Components = None
+
+    _DOS = "C-F-F;C-F-NP;C-NP;NP"
+    _SIZES = (30, 15, 10)
+    _COVARIANCE = "diagonal"
+
+    def _program(self, given: Given) -> None:
+        log_weights = sticks("log_weights_3", given.hyper("concentration", 3), given.clusters(3))
+        label = labels("label_3", log_weights, given.units(3))
+        for level, suffix in ((2, "_2"), (1, "")):
+            shared = sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), given.clusters(level))
+            pseudo = given.hyper("group_concentration", level) * jnp.exp(shared)
+            log_weights = dirichlet(f"log_weights{suffix}", pseudo, given.clusters(level + 1), given.clusters(level))
+            label = labels(f"label{suffix}", log_weights[label[given.group(level)]], given.units(level))
+        given.emit(label)

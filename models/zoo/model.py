@@ -1,0 +1,226 @@
+"""The verbs that every model of the zoo has. A model itself is its settings, its DoS string and its program."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpyro.distributions as dist
+
+from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, notify
+from stickzoo.inference import Dynamics, Prior, Report, Structure, named, progress_bar
+
+from ..families import Categorical, Gaussian, Multinomial
+from ..fit import Fit, announced
+from ..fixed import Fixed
+from ..priors import DP, Dirichlet, checked_options, checked_seed, printed, replaced, same_settings
+from ..results import Draws, Simulation
+from . import methods, simulation
+from .design import Design, dimensions
+from .dos import structure_of
+from .posterior import Posterior
+from .program import Given
+from .reader import ZooReader
+from .reals import RealEmission
+from .settings import at, checked_settings, levels_of, weight_priors
+from .words import WordEmission
+
+_OPTIONS = {
+    "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init"),
+    **dict.fromkeys(("em", "cvb"), ("restarts", "steps", "tol", "init")),
+}
+
+
+def _word_prior() -> Prior:
+    return dist.Gamma(1.0, 10.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ZooModel:
+    _DOS: ClassVar[str]
+    _SIZES: ClassVar[tuple[int, ...]] = ()  # the default truncations, from the datapoints up
+    _METHODS: ClassVar[tuple[str, ...]] = ("gibbs",)
+    _COVARIANCE: ClassVar[str] = "full"  # of the default Gaussians
+    _POINT_LEVELS: ClassVar[int] = 1  # how many of the levels are the datapoints themselves
+
+    def __post_init__(self) -> None:
+        vars(self).update(checked_settings(vars(self), structure_of(self.dos, {}, self._dynamics())))
+
+    @property
+    def dos(self) -> str:
+        """The Degree-of-Sharing string."""
+        return self._DOS
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return replaced(self, changes)
+
+    def program(self, data: Any, observed: bool = True) -> None:
+        """The NumPyro program. With `observed=False` the data gives only the sizes and the priors' scale."""
+        self._program(Given(self._design(as_points(data)), observed))
+
+    def simulate(
+        self,
+        *,
+        groups: int | Sequence[int] | None = None,
+        points: int = 100,
+        dimensions: int | None = None,
+        vocabulary: int | None = None,
+        words: int = 50,
+        seed: int = 0,
+    ) -> Simulation:
+        """Draw data from the prior, with its true labels and parameters.
+
+        Args:
+            groups: How many there are in each group above, outermost first. By default 10 at each level.
+            points: Datapoints in each innermost group, or in all if there are no groups.
+            dimensions, vocabulary: Give one, for real values or for words. By default the components decide.
+            words: Tokens in each datapoint, for multinomial components.
+        """
+        return simulation.simulate(self, groups, points, dimensions, vocabulary, words, checked_seed(seed))
+
+    def fit(
+        self,
+        data: Any,
+        *,
+        method: str = "gibbs",
+        seed: int = 0,
+        chains: int | None = None,
+        warmup: int | None = None,
+        draws: int | None = None,
+        keep: int | None = None,
+        restarts: int | None = None,
+        steps: int | None = None,
+        tol: float | None = None,
+        init: Any = None,
+        progress: bool = True,
+    ) -> Fit:
+        """Fit `Grouped` data, or ungrouped data as an array, a table of numbers, texts or a sparse matrix of counts.
+
+        `method="gibbs"` takes `chains`, `warmup`, `draws`, `keep` (draws of the parameters to store per chain) and
+        `restarts` (starts tried per chain). "em" and "cvb" take `restarts`, `steps` and `tol` (0 runs every step).
+        `init` is labels (one per row or per unit, or a dict of them by level), an earlier fit, "one" or "all".
+        """
+        allowed = {name: _OPTIONS[name] for name in self._METHODS}
+        options = checked_options(
+            method,
+            allowed,
+            chains=chains,
+            warmup=warmup,
+            draws=draws,
+            keep=keep,
+            restarts=restarts,
+            steps=steps,
+            tol=tol,
+            init=init,
+        )
+        design = self._design(as_points(data))
+        view = design.view
+        if surplus := view.data._levels[view.root or view.levels[-1] :]:
+            notify(f"{type(self).__name__} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
+        with progress_bar(progress) as report:
+            result = getattr(methods, method)(design, checked_seed(seed), report, **options)
+        return announced(Fit(self.replace(components=self._components(view.data)), view.data, result))
+
+    def _program(self, given: Given) -> None:
+        raise NotImplementedError
+
+    def _dynamics(self) -> Mapping[int, Dynamics]:
+        return {}
+
+    def _structure(self) -> Structure:
+        settings = vars(self)
+        given = settings.get("clusters", settings.get("max_clusters"))
+        sizes = {level: at(given, level) or default for level, default in enumerate(self._SIZES or (1,))}
+        if isinstance(settings["components"], Fixed):
+            sizes[0] = len(settings["components"])
+        return structure_of(self.dos, sizes, self._dynamics())
+
+    def _components(self, data: Grouped) -> Any:
+        """The family follows the data unless it is given."""
+        components, has_words = vars(self)["components"], data.vocabulary is not None
+        if components is None:
+            return (
+                (Multinomial() if self._structure().is_flat else Categorical())
+                if has_words
+                else Gaussian(self._COVARIANCE)
+            )
+        if has_words != (
+            isinstance(components, Categorical | Multinomial) or getattr(components, "topics", None) is not None
+        ):
+            hint = (
+                "words; a vector of integers is read as word ids, so give real values as floats"
+                if has_words
+                else "real values"
+            )
+            raise InputError(f"components={components!r} do not suit this data, which holds {hint}")
+        return components
+
+    def _design(self, data: Grouped) -> Design:
+        components, structure = self._components(data), self._structure()
+        bags = isinstance(components, Multinomial) or (isinstance(components, Fixed) and structure.is_flat)
+
+        def view_of(data: Grouped) -> View:
+            return self._view(data, bags and data.vocabulary is not None)
+
+        view = view_of(data)
+        emission = (
+            RealEmission.of(components, view)
+            if data.vocabulary is None
+            else WordEmission.of(components, view, _word_prior())
+        )
+        return Design(structure, weight_priors(vars(self), structure), emission, view, view_of)
+
+    def _view(self, data: Grouped, bags: bool) -> View:
+        """Which of the data's levels are the model's."""
+        structure, name = self._structure(), type(self).__name__
+        groups, point = structure.root - self._POINT_LEVELS, int(bags)
+        if groups == 2 and data.levels == 2 and data.language is not None and not bags:
+            data = Transcripts.of(data).data  # documents, split into sentences
+        if bags and data.levels == 1:
+            raise InputError(
+                f"{name} clusters count vectors, but this data is ungrouped word ids; give real values as floats"
+            )
+        # A text with a named group is part of that document.
+        first = 2 if groups == 1 and data._row_level == 2 and data.levels > 2 else point + 1
+        if first + groups > data.levels:
+            nesting = " in ".join(["datapoints", *["groups"] * groups])
+            raise InputError(
+                f"{name} needs {groups + 1} levels, {nesting}, but the data has {data.levels - point}; name its groups"
+            )
+        restarts = first if not groups and structure.layers[0].dynamics and first < data.levels else None
+        return View(data, (*[point] * self._POINT_LEVELS, *range(first, first + groups)), restarts)
+
+    def _priors(self) -> dict[str, Prior]:
+        return weight_priors(vars(self), self._structure())
+
+    def _reader(self, data: Grouped, draws: Draws) -> ZooReader:
+        return ZooReader(Posterior(self._design(data), draws))
+
+    def _resume(self, data: Grouped, draws: Draws, more: int, report: Report) -> Draws:
+        return methods.resume(self._design(data), draws, more, report)
+
+    def _dimensions(self) -> dict[str, tuple[str, ...]]:
+        return dimensions(self._structure())
+
+    def _coordinates(self) -> dict[str, Sequence[Any]]:
+        return {}
+
+    def __eq__(self, other: object) -> bool:
+        return same_settings(self, other)
+
+    def __repr__(self) -> str:
+        """With every default filled in."""
+        structure, priors = self._structure(), self._priors()
+        settings = {field.name: getattr(self, field.name) for field in fields(self)}
+        for name, levels in levels_of(structure).items():
+            own: dict[int, Any] = {m + 1: priors[named(name, m)] for m in levels if named(name, m) in priors}
+            if name == "weights":
+                kind = DP if structure.layers[0].prior == "sticks" else Dirichlet
+                own = {m + 1: kind(priors[named("concentration", m)]) for m in levels}
+            elif "clusters" in name:
+                own = {m + 1: structure.layers[m].size for m in levels}
+            if name in settings:
+                settings[name] = (own if len(structure.clustered) > 1 else own.get(1)) if own else None
+        if isinstance(components := settings["components"], Categorical | Multinomial):
+            settings["components"] = type(components)(components.concentration or _word_prior())
+        return printed(self, settings)

@@ -1,0 +1,35 @@
+"""The nested Dirichlet process."""
+
+from dataclasses import KW_ONLY, dataclass
+
+from .model import ZooModel
+from .program import Given, labels, sticks
+from .settings import Components, Sizes, Sticks
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NDP(ZooModel):
+    """Cluster groups by the whole distribution of their points (Rodriguez, Dunson and Gelfand, 2008).
+
+        label_2 of a group ~ weights_2 ~ GEM(concentration_2)
+        each such cluster has its own weights ~ GEM(concentration), and its own components
+        label ~ the weights of the group's cluster;  point ~ components[label_2, label]
+
+    Each setting takes one value or a dict by level. A fit numbers the components of all clusters together.
+    See docs/models/ndp.md.
+    """
+
+    max_clusters: Sizes = None
+    _: KW_ONLY
+    weights: Sticks = None
+    components: Components = None
+
+    _DOS = "C-C;C-NP;NP"
+    _SIZES = (20, 15)
+
+    def _program(self, given: Given) -> None:
+        log_weights_2 = sticks("log_weights_2", given.hyper("concentration", 2), given.clusters(2))
+        cluster = labels("label_2", log_weights_2, given.units(2))[given.group()]
+
+        log_weights = sticks("log_weights", given.hyper("concentration"), given.clusters(2), given.clusters())
+        given.emit(cluster * given.clusters() + labels("label", log_weights[cluster], given.units()))

@@ -1,0 +1,130 @@
+"""What the zoo's NumPyro programs are written with. None of it shares code with the kernels, which it is there to judge."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+from jaxtyping import Array, Bool, Float, Int
+
+from stickzoo.inference import CONCENTRATION, named
+
+from ..distributions import LogDirichlet, LogSticks, hyperparameter
+from .design import Design
+from .distributions import Markov, Series, Tokens
+from .reals import RealEmission
+from .words import WordEmission
+
+LogWeights = Float[Array, "*rows label"]
+
+
+@dataclass(frozen=True, eq=False)
+class Given:
+    """A program's sizes, priors and data. Levels count from 1, the datapoints."""
+
+    design: Design
+    observed: bool
+
+    def hyper(self, name: str, level: int = 1) -> Float[Array, ""]:
+        return hyperparameter(site := named(name, level - 1), self.design.priors[site])
+
+    def stickiness(self, level: int = 1) -> Float[Array, ""]:
+        if named("duration", level - 1) in self.design.priors:
+            return 1 - 1 / jnp.maximum(self.hyper("duration", level), 1)
+        return self.hyper("stickiness", level)
+
+    def clusters(self, level: int = 1) -> int:
+        return self.design.structure.layers[level - 1].size
+
+    def units(self, level: int = 1) -> int:
+        return self.design.units(level - 1)
+
+    def group(self, level: int = 1) -> Int[np.ndarray, " unit"]:
+        """The unit above that holds each unit of the level."""
+        return self.design.view.owners()[level - 1]
+
+    def emit(self, component: Int[Array, " point"]) -> None:
+        """Draw the components, and each datapoint from its own."""
+        emission, count = self.design.emission, int(np.prod(self.design.structure.atoms))
+        if isinstance(emission, WordEmission):
+            self._emit_words(emission, component, count)
+        else:
+            self._emit_values(emission, component, count)
+
+    def _emit_words(self, emission: WordEmission, component: Array, count: int) -> None:
+        view = self.design.view
+        if emission.fixed is None:
+            prior = LogDirichlet(jnp.full((count, len(emission.vocabulary)), self.hyper(CONCENTRATION)))
+            log_topics = numpyro.sample("log_topics", prior.to_event(1))
+        else:
+            log_topics = emission.fixed.log_topics
+        known = emission.usable(view)
+        words = Tokens(log_topics, jnp.asarray(component)[view.holder(view.levels[0])[known]])
+        numpyro.sample("words", words, obs=emission.words(view)[known] if self.observed else None)
+
+    def _emit_values(self, emission: RealEmission, component: Array, count: int) -> None:
+        """Components are in the emission's own units, and the values in the data's."""
+        priors: Any = emission.priors
+        size, lags = len(emission.center), emission.order * len(emission.center)
+        if emission.fixed is not None:
+            mean, slopes, root = map(jnp.asarray, emission.fixed)
+        else:
+            if emission.diagonal:
+                variance = dist.InverseGamma(priors["degrees"] / 2, priors["spread"] / 2).expand((count, size))
+                root = jnp.sqrt(numpyro.sample("variance", variance.to_event(2)))[..., None] * jnp.eye(size)
+            else:
+                precision = dist.Wishart(priors["degrees"], rate_matrix=priors["spread"] * jnp.eye(size)).expand(
+                    (count,)
+                )
+                root = jnp.linalg.cholesky(jnp.linalg.inv(numpyro.sample("precision", precision.to_event(1))))
+
+            def normal(name: str, shrinkage: float, *columns: int) -> Array:
+                prior = dist.MultivariateNormal(jnp.zeros(size), scale_tril=root / shrinkage**0.5)
+                return jnp.asarray(numpyro.sample(name, prior.expand((*columns, count)).to_event(1 + len(columns))))
+
+            mean = normal("mean", priors["shrinkage"])
+            slopes = jnp.zeros((count, size, 0))
+            if lags:
+                slopes = jnp.moveaxis(normal("slopes", priors["lag_shrinkage"], lags), 0, -1)
+        values = emission.values(self.design.view)
+        own = jax.tree.map(lambda x: x[component], (mean, slopes, root))
+        units = emission.center, emission.scale, emission.step
+        series = Series(*own, *units, emission.has_lags(self.design.view, values), ~np.isnan(values))
+        numpyro.sample("values", series, obs=np.nan_to_num(values) if self.observed else None)
+
+
+def sticks(name: str, concentration: Float[Array, ""], *shape: int) -> LogWeights:
+    """Truncated stick-breaking weights, with sticks ~ Beta(1, concentration)."""
+    taken = jnp.ones((*shape[:-1], shape[-1] - 1))
+    return jnp.asarray(numpyro.sample(name, LogSticks(taken, concentration * taken).to_event(len(shape) - 1)))
+
+
+def dirichlet(name: str, concentration: Float[Array, "..."], *shape: int) -> LogWeights:
+    pseudo = jnp.broadcast_to(jnp.maximum(concentration, 1e-30), shape)
+    return jnp.asarray(numpyro.sample(name, LogDirichlet(pseudo).to_event(len(shape) - 1)))
+
+
+def sticky(shared: Float[Array, " label"], stickiness: Float[Array, ""]) -> Float[Array, "label+1 label"]:
+    """Where a chain starts, and then for each label where it goes: it stays, or else draws from `shared`."""
+    onward = stickiness * jnp.eye(shared.shape[-1]) + (1 - stickiness) * shared[..., None, :]
+    return jnp.concatenate([shared[..., None, :], onward], -2)
+
+
+def labels(name: str, log_weights: LogWeights, units: int) -> Int[Array, " unit"]:
+    """Independent labels, from one row for all or one for each."""
+    return jnp.asarray(numpyro.sample(name, dist.Categorical(logits=log_weights).expand((units,)).to_event(1)))
+
+
+def chain(
+    name: str, log_moves: Float[Array, "*table label+1 label"], restarts: Bool[Array, " unit"], table: Any = 0
+) -> Int[Array, " unit"]:
+    """A Markov chain of labels. Each unit uses its own table of moves, whose first row is for restarts."""
+    tables = log_moves.reshape(-1, *log_moves.shape[-2:])
+    return jnp.asarray(numpyro.sample(name, Markov(tables, jnp.broadcast_to(table, restarts.shape), restarts)))
+
+
+def changes(labels: Any) -> Bool[Array, " unit"]:
+    return jnp.diff(jnp.asarray(labels), prepend=-1) != 0

@@ -1,0 +1,57 @@
+"""The held-out score. What is hidden depends on the data alone, so that models compare point by point."""
+
+import numpy as np
+from jaxtyping import Bool
+
+from stickzoo.data import InputError, View
+from stickzoo.inference import queries
+
+from ..results import Score, hidden_points
+from .posterior import Posterior
+from .reals import sequences
+from .words import WordEmission, padded
+
+
+def score(posterior: Posterior, view: View) -> Score:
+    design, emission = posterior.design, posterior.design.emission
+    forecast, is_sequence = bool(getattr(emission, "order", 0)), any(x.dynamics for x in design.structure.layers)
+    hide = _last_fifths(view) if forecast else _fifths(view) if view.outermost or is_sequence else view.is_value
+    usable = emission.usable(view)
+    if not len(items := np.flatnonzero(hide & usable)):
+        raise InputError("there is nothing to score: the new groups have too few datapoints that the fit can read")
+
+    mixture, visible = design.lay_out(view, hide)
+    if forecast:
+        whole = design.lay_out(view)
+    else:
+        family, hidden = emission.probes(view, items)
+        point = padded(view.holder(view.levels[0])[items], 0)
+    # A hidden point's density is linear in its group's weights, unless labels of other points or levels tie them.
+    linear = design.structure.clustered == [0] and not is_sequence
+    densities = [
+        np.asarray(queries.forecasts(*whole, parameters))[items]
+        if forecast
+        else np.asarray(queries.predictions(mixture, visible, parameters, family, hidden, point))[: len(items)]
+        for *_, parameters in posterior.each(view, mixture, visible, range(posterior.draws.shape[0]), linear)
+    ]
+    log_density = np.logaddexp.reduce(densities, dtype=float) - np.log(len(densities)) + emission.log_units(view)[items]
+
+    points = view.ids(0).iloc[items, :1].reset_index(drop=True)
+    if isinstance(emission, WordEmission):
+        group, before = view.holder(view.outermost), np.cumsum(view.is_value) - view.is_value
+        points["token"] = (before - before[np.searchsorted(group, group)])[items]
+        points["word"] = np.array(emission.vocabulary)[emission.words(view)[items]]
+        return Score(points.assign(log_density=log_density), int((view.is_value & ~usable).sum()))
+    return Score(points.assign(row=np.argsort(view.input_order(0))[items], log_density=log_density), 0)
+
+
+def _fifths(view: View) -> Bool[np.ndarray, " item"]:
+    names = view.names(view.outermost)
+    sizes = np.bincount(view.holder(view.outermost)[view.is_value], minlength=len(names))
+    return view.items(np.concatenate(list(map(hidden_points, names, sizes.tolist()))), False)
+
+
+def _last_fifths(view: View) -> Bool[np.ndarray, " item"]:
+    sequence = sequences(view)
+    left = np.searchsorted(sequence, sequence, side="right") - np.arange(len(sequence))
+    return np.asarray(left <= np.round(np.bincount(sequence) / 5)[sequence])

@@ -1,0 +1,167 @@
+"""Where a fit starts: the labels that `init` gives, improved by warm-up's search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import jax
+import numpy as np
+import pandas as pd
+
+from stickzoo.data import InputError
+from stickzoo.inference import (
+    CVB,
+    Gibbs,
+    Mixture,
+    MixtureState,
+    Report,
+    Runner,
+    Search,
+    Sharing,
+    cells_of,
+    is_topic_model,
+    named,
+)
+
+from ..fit import Fit
+from .design import Design
+
+_CVB_STEPS = 30  # each time that the labels settle
+_MOST_CVB_CELLS = 200_000_000  # tokens x topics
+_LARGE = 5_000_000  # datapoints x clusters
+
+
+@dataclass(eq=False)
+class Start:
+    design: Design
+    seed: int
+    report: Report
+    sweeps: int = 12  # each time that the labels settle
+    done: int = field(default=0, init=False)  # counts the sweeps made, so that each has its own key
+
+    def states(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
+        """`count` states with labels worth keeping, each the best of its `tries`."""
+        design, structure = self.design, self.design.structure
+        if structure.components.clusters and (rounds or init is None):
+            return self._from_shared_components(init, count, tries, rounds)
+        mixture, data = design.fitted
+        search = Search(mixture, data, design.emission.fixed is not None, self.seed)
+        states = self._given(init, count * tries)
+        if search.fixed:
+            states = self.settle(states) if init is None else states
+        elif structure.layers[0].prior == "dirichlet" and design.units(0) * mixture.atoms > _LARGE:
+            rounds = 0  # with a given number of clusters, and this much data, one start serves
+        if rounds and search.levels:
+            search.score(states[0])  # compiles, which the threads would otherwise each do
+            states = search.run(states, self.settle, rounds)
+        elif init is None or (isinstance(init, str) and init == "cvb"):
+            states = search.split(states, search.levels, 0)
+            states = self.settle(states) if self.by_cvb else states
+        return [max(states[i::count], key=search.score) if tries > 1 else states[i] for i in range(count)]
+
+    @cached_property
+    def by_cvb(self) -> bool:
+        mixture, data = self.design.fitted
+        return is_topic_model(mixture) and len(data.observed) * mixture.atoms <= _MOST_CVB_CELLS
+
+    @cached_property
+    def cvb(self) -> Runner:
+        mixture, data = self.design.fitted
+        cells = cells_of(data, mixture.family.vocabulary)  # type: ignore[attr-defined]
+        return Runner(CVB(mixture), cells, self.design.steering, self.seed)
+
+    @cached_property
+    def gibbs(self) -> Runner:
+        mixture, data = self.design.fitted
+        return Runner(Gibbs(mixture), data, self.design.steering, self.seed)
+
+    def adopt(self, states: list[MixtureState]) -> list[MixtureState]:
+        """Draw parameters that suit the labels."""
+        return self._run(self.gibbs, states, 3, move_labels=False)
+
+    def shares(self, states: list[MixtureState]) -> list[Any]:
+        return [self.cvb.kernel.start(self._key(i), state, self.cvb.data, 0.5) for i, state in enumerate(states)]  # type: ignore[attr-defined]
+
+    def settle(self, states: list[MixtureState]) -> list[MixtureState]:
+        if not self.by_cvb:
+            return self._run(self.gibbs, self.adopt(states), self.sweeps)
+        shares = self._run(self.cvb, self.shares(states), _CVB_STEPS)
+        return [self.cvb.kernel.drawn(self._key(i), own, self.cvb.data) for i, own in enumerate(shares)]  # type: ignore[attr-defined]
+
+    def _run(self, runner: Runner, states: list[Any], sweeps: int, move_labels: bool = True) -> list[Any]:
+        """Hyperparameters are held, since they would adapt to passing faults of the labels and then protect them."""
+        steering = runner.hyper._replace(learn=False, move_labels=move_labels)
+        run = replace(runner, hyper=steering, report=self.report).run(states, self.done, sweeps, "Searching")
+        self.done += sweeps
+        return run.states
+
+    def _key(self, chain: int) -> jax.Array:
+        return jax.random.fold_in(jax.random.fold_in(jax.random.key(np.uint32(self.seed)), 2**20 + chain), self.done)
+
+    def _from_shared_components(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
+        """Clusters that own their components cannot be compared, so search with components that all of them share."""
+        structure = self.design.structure
+        points, *above = structure.layers
+        relaxed = replace(structure, layers=(replace(points, size=2 * points.size), *above), components=Sharing())
+        priors = self.design.weight_priors | {"group_concentration": 1.0}
+        search = replace(self, design=replace(self.design, structure=relaxed, weight_priors=priors))
+        found, self.done = search.states(init, count, tries, rounds), search.done
+
+        mixture, data = self.design.fitted
+        states = []
+        for blank, state in zip(self._given(None, count), found, strict=True):
+            shared = np.asarray(state.labels[0])
+            owner = np.asarray(mixture.atom(data, (0 * state.labels[0], *state.labels[1:]))) // points.size
+            counts = np.zeros((owner.max() + 1, 2 * points.size))
+            np.add.at(counts, (owner, shared), np.asarray(data.observed))
+            own = np.minimum(np.argsort(np.argsort(-counts, stable=True)), points.size - 1)[owner, shared]
+            states.append(blank._replace(labels=(jax.device_put(own), *state.labels[1:]), completed=state.completed))
+        return states
+
+    def _given(self, init: Any, count: int) -> list[MixtureState]:
+        mixture, data = self.design.fitted
+        states = self.gibbs.init(count)
+        if isinstance(init, str) and init not in ("one", "all", *["cvb"] * is_topic_model(mixture)):
+            raise InputError(
+                f"init takes labels, a fit, 'one', 'all' or, for LDA and HDP on words, 'cvb', not {init!r}"
+            )
+        for i, state in enumerate(states):
+            labels = list(state.labels)
+            for level, own in self._labels(init, mixture, np.random.default_rng([self.seed, i])).items():
+                labels[level] = jax.device_put(np.pad(own, (0, data.nesting.size(level) - len(own))))
+            states[i] = state._replace(labels=tuple(labels))
+        return states
+
+    def _labels(self, init: Any, mixture: Mixture, rng: np.random.Generator) -> dict[int, np.ndarray]:
+        design, sizes = self.design, {m: mixture.structure.layers[m].size for m in mixture.structure.clustered}
+        if init is None or isinstance(init, str):
+            return {m: rng.permutation(design.units(m)) % size for m, size in sizes.items() if init == "all"}
+        if isinstance(init, Fit):
+            tables = {m: init.labels(design.view.data, level=m + 1) for m in sizes}
+            init = {m + 1: table[name] for m, table in tables.items() if (name := named("label", m)) in table}
+        given = init if isinstance(init, Mapping) else {1: init}
+        if unknown := [level for level in given if level not in [m + 1 for m in sizes]]:
+            raise InputError(f"init has labels for level {unknown[0]!r}, which this model does not cluster")
+        return {
+            level - 1: self._in_sequence(np.asarray(own), level - 1, sizes[level - 1]) for level, own in given.items()
+        }
+
+    def _in_sequence(self, labels: np.ndarray, level: int, size: int) -> np.ndarray:
+        """From one label per unit or per input row, in input order."""
+        view = self.design.view
+        orders = {source: view.input_order(source) for source in (view.levels[level], view.row_level)}
+        source = next((source for source, order in orders.items() if labels.shape == order.shape), None)
+        if source is None or pd.isna(labels).any():
+            raise InputError(
+                f"init needs one label for each of the {len(orders[view.row_level]):,} rows, or for each unit of level {level + 1}"
+            )
+        numbered = labels.dtype.kind in "iu" and 0 <= labels.min() <= labels.max() < size
+        codes = labels if numbered else pd.factorize(labels, sort=True)[0]
+        if codes.max() >= size:
+            raise InputError(
+                f"init has {codes.max() + 1} labels at level {level + 1}, but the model has room for {size}"
+            )
+        placed = np.zeros(len(view.first_items(source)), int)
+        placed[orders[source]] = codes
+        return placed[view.holder(source)[view.first_items(view.levels[level])]]

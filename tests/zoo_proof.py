@@ -1,0 +1,73 @@
+"""Between the zoo's programs and its engine, on tiny data."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import stickzoo as sz
+from stickzoo.inference import Normals, Parameters, Readings, Regressions, Tokens, Topics, Weights, named
+
+# Eight points in groups of 2, 1, 3 and 2, and those in two groups. Mostly it is the sizes that matter.
+INNER, OUTER = np.array([0, 0, 1, 2, 2, 2, 3, 3]), np.array([0, 0, 0, 1, 1, 1, 1, 1])
+VALUES = np.random.default_rng(0).normal(size=(8, 2))
+GAPS = np.where(np.array([[0, 0], [0, 1], [0, 0], [0, 0], [1, 1], [0, 0], [0, 0], [1, 0]]), np.nan, VALUES)
+# Light tails, so that the statistics have small variances and short autoregressions stay tame.
+PRIOR = {"center": 0, "scale": 1, "spread": 5.0, "shrinkage": 0.7, "degrees": 7.0}
+
+
+def reals(*groups, values=VALUES):
+    return sz.Grouped.from_arrays(values, groups)
+
+
+def words(*groups):
+    return sz.Grouped.from_arrays(np.array([0, 1, 2, 0, 0, 1, 2, 2]), groups)
+
+
+def parameters_of(design, sites):
+    """The engine's parameters from values of the program's sites."""
+    mixture, data = design.fitted
+    blank = mixture.blank(data, design.steering).parameters
+
+    def table(name, like):
+        given = sites[name].reshape(-1, *like.shape[1:])
+        return like.at[: len(given)].set(given)
+
+    weights = {
+        level: Weights(
+            table(named("log_weights", level), own.log_rows),
+            None if own.log_shared is None else table(named("log_shared_weights", level), own.log_shared),
+            own.order,
+        )
+        for level, own in blank.weights.items()
+    }
+    if "log_topics" in sites:
+        components = Topics(sites["log_topics"])
+    elif "variance" in sites:
+        components = Normals(sites["mean"], sites["variance"])
+    else:
+        slopes = jnp.moveaxis(sites["slopes"], 0, -1) if "slopes" in sites else blank.components.slopes
+        components = Regressions(sites["mean"], slopes, jnp.linalg.cholesky(jnp.linalg.inv(sites["precision"])))
+    return Parameters({name: sites.get(name, x) for name, x in blank.scalars.items()}, weights, components)
+
+
+def component_sites(components):
+    if not isinstance(components, Regressions):
+        return components._asdict()
+    precision = jnp.linalg.inv(components.root @ components.root.mT)
+    return {"mean": components.mean, "slopes": jnp.moveaxis(components.slopes, -1, 0), "precision": precision}
+
+
+def data_of(design, sites):
+    """The engine's data with the values that the program drew, and the same gaps."""
+    data, like = design.fitted[1], design.fitted[1].values
+    if isinstance(like, Tokens):
+        known = np.flatnonzero(design.emission.usable(design.view))
+        return data._replace(values=like._replace(word=like.word.at[known].set(sites["words"])))
+    drawn = sites["values"]
+    if design.emission.order:
+        lags = [jnp.roll(drawn, lag + 1, 0) for lag in range(design.emission.order)]
+        drawn = jnp.hstack([*lags, drawn - lags[0]])
+    with jax.ensure_compile_time_eval():
+        old = np.asarray(like.joint if isinstance(like, Readings) else like)
+    new = jnp.where(np.isnan(old) | (old == 0), old, jnp.zeros(old.shape).at[: len(drawn)].set(drawn))
+    return data._replace(values=like._replace(joint=new) if isinstance(like, Readings) else new)
