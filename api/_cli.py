@@ -25,6 +25,13 @@ Files = Annotated[
 ]
 Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
+Language = Annotated[str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
+Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
+Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
+Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers.")]
+Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of text.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -54,11 +61,9 @@ def segment(
         typer.Option(metavar="N|COLUMN", help="The known number of stories per transcript, or the column that has it."),
     ] = None,
     recurring: Annotated[bool, typer.Option("--recurring", help="Link stories that several transcripts tell.")] = False,
-    language: Annotated[
-        str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")
-    ] = "en",
+    language: Language = "en",
     encoding: Encoding = "utf-8",
-    seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")] = 0,
+    seed: Seed = 0,
     out: Out = None,
     save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file, for `stickzoo label`.")] = None,
     example: Annotated[bool, typer.Option("--example", help="Use a few invented, model-written bulletins.")] = False,
@@ -93,25 +98,100 @@ def segment(
 
 
 @app.command()
-def label(
-    fit: Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")],
-    files: Files = None,
+def models() -> None:
+    """List the models."""
+    from stickzoo.models import catalogue
+
+    for name, dos, purpose in catalogue():
+        typer.echo(f"{name:8}{dos:28}{purpose}")
+
+
+@app.command()
+def fit(
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="One of `stickzoo models`.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
+    groups: Groups = None,
+    order: Order = None,
+    values: Values = None,
+    text: Text = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the model or of its fit. Repeat it for more."),
+    ] = None,
+    language: Language = "en",
     encoding: Encoding = "utf-8",
-    out: Out = None,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
 ) -> None:
-    """Label new transcripts with a saved fit, or with no FILE show its own."""
+    """Fit a model, and show what it found."""
     with _plain_messages():
         from stickzoo.data import read
 
-        from ._output import check_destination, deliver
+        from ._output import check_destination
+        from ._terminal import show_fit
+
+        check_destination(out, files, endings=[".nc"])
+        _cache_compilations()
+        from ._settings import model_and_options
+
+        chosen, options = model_and_options(model, settings or [])
+        data = read(files, **_columns(groups, order, values, text), language=language, encoding=encoding)
+        fitted = chosen.fit(data, seed=seed, **options)
+        if out is not None:
+            fitted.save(out)
+        show_fit(fitted)
+
+
+@app.command()
+def label(
+    fit: Saved,
+    files: Files = None,
+    groups: Groups = None,
+    order: Order = None,
+    values: Values = None,
+    text: Text = None,
+    encoding: Encoding = "utf-8",
+    out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .json or .html file.")] = None,
+) -> None:
+    """Label new data with a saved fit, or with no FILE its own. Columns are by default those that were fitted."""
+    with _plain_messages():
+        from stickzoo.data import read_like
+
+        from ._output import check_destination, deliver, deliver_labels
 
         check_destination(out, files or [])
         _cache_compilations()
+        from stickzoo.models import News, load
+
+        saved = load(fit)
+        new = read_like(saved.data, files, _columns(groups, order, values, text), encoding) if files else None
+        if isinstance(saved.model, News):
+            deliver(saved.labels(new, level=2), saved.segments(new), out)
+        else:
+            deliver_labels(saved, saved.labels(new), out)
+
+
+@app.command()
+def score(
+    fit: Saved,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Held-out data.")],
+    groups: Groups = None,
+    order: Order = None,
+    values: Values = None,
+    text: Text = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Give the mean log density of hidden datapoints in new data. Higher is better."""
+    with _plain_messages():
+        _cache_compilations()
+        from stickzoo.data import read_like
         from stickzoo.models import load
 
         saved = load(fit)
-        new = read(files, language=saved.data.language or "none", encoding=encoding) if files else None
-        deliver(saved.labels(new, level=2), saved.segments(new), out)
+        found = saved.score(read_like(saved.data, files, _columns(groups, order, values, text), encoding))
+        typer.echo(f"score: {found:.4f}\nhidden datapoints: {len(found.points)}")
+        if saved.data.vocabulary is not None:
+            typer.echo(f"unseen tokens, left out: {found.unseen}")
 
 
 def main() -> None:
@@ -135,7 +215,7 @@ def _plain_messages() -> Iterator[None]:
             yield
         except BrokenPipeError:
             raise  # Typer ends quietly
-        except (InputError, OSError) as error:
+        except (InputError, FloatingPointError, OSError) as error:
             print(f"error: {printable(error)}", file=sys.stderr)
             raise typer.Exit(2) from error
 
@@ -148,6 +228,15 @@ def _cache_compilations() -> None:
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(user_cache_path("stickzoo") / "jax"))
     jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def _columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:
+    """The arguments of `read` that were given."""
+    lists = {"groups": groups, "values": values}
+    split = {
+        name: [part.strip() for part in x.split(",") if part.strip()] for name, x in lists.items() if x is not None
+    }
+    return split | {name: x for name, x in (("order", order), ("text", text)) if x is not None}
 
 
 def _number_or_text(argument: str) -> int | str:

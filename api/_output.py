@@ -1,33 +1,41 @@
 """Results to the terminal and to a file."""
 
 import json
+import re
+import sys
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from stickzoo.data import InputError, check_writable, list_files, replacing
 
-from ._report import report
-from ._terminal import show_stories
+from ._report import clusters_report, report
+from ._terminal import printable, show_stories
+
+if TYPE_CHECKING:
+    from stickzoo.models import Fit
 
 _COLUMNS = ("transcript", "sentence", "story", "category", "boundary", "text", "start", "end", "topic")
+_FORMULA = re.compile(r"^(?=\s*[=+\-@])")
 
 
-def _csv(sentences: pd.DataFrame, stories: pd.DataFrame) -> str:
+def _csv(rows: pd.DataFrame) -> str:
     # A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text.
-    return str(sentences.replace(r"^(?=\s*[=+\-@])", "'", regex=True).to_csv(index=False, lineterminator="\n"))
+    guarded = rows.rename(columns=lambda name: _FORMULA.sub("'", name)).replace(_FORMULA, "'", regex=True)
+    return str(guarded.to_csv(index=False, lineterminator="\n"))
 
 
-def _json(sentences: pd.DataFrame, stories: pd.DataFrame) -> str:
-    rows = sentences.astype(object).where(sentences.notna(), None).to_dict("records")
-    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows) + "\n]\n"
+def _json(rows: pd.DataFrame) -> str:
+    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in records) + "\n]\n"
 
 
-_FORMATS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], str]] = {".csv": _csv, ".json": _json, ".html": report}
+_FORMATS = (".csv", ".json", ".html")
 
 
-def check_destination(path: Path | None, inputs: Sequence[Path], endings: Collection[str] = _FORMATS.keys()) -> None:
+def check_destination(path: Path | None, inputs: Sequence[Path], endings: Collection[str] = _FORMATS) -> None:
     """Refuse before the work, not after it."""
     if path is None:
         return
@@ -40,7 +48,20 @@ def check_destination(path: Path | None, inputs: Sequence[Path], endings: Collec
 
 def deliver(labels: pd.DataFrame, stories: pd.DataFrame, out: Path | None) -> None:
     if out is not None:
-        sentences = labels.filter(_COLUMNS).round({"boundary": 4})
-        with replacing(out) as draft:
-            draft.write_text(_FORMATS[out.suffix.lower()](sentences, stories), encoding="utf-8")
+        _write(out, labels.filter(_COLUMNS).round({"boundary": 4}), lambda rows: report(rows, stories))
     show_stories(stories)
+
+
+def deliver_labels(fit: "Fit", labels: pd.DataFrame, out: Path | None) -> None:
+    """To a file, or else as CSV to standard output."""
+    rows = labels.round({name: 4 for name in labels if name.startswith("probability")})
+    if out is not None:
+        _write(out, rows, lambda rows: clusters_report(fit, rows))
+    else:
+        sys.stdout.write(_csv(rows.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)))
+
+
+def _write(out: Path, rows: pd.DataFrame, page: Callable[[pd.DataFrame], str]) -> None:
+    content = {".csv": _csv, ".json": _json, ".html": page}[out.suffix.lower()](rows)
+    with replacing(out) as draft:
+        draft.write_text(content, encoding="utf-8")

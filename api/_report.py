@@ -1,6 +1,8 @@
-"""One self-contained HTML page: the text by story, under a timeline and the boundary probabilities."""
+"""Self-contained HTML pages."""
 
-from typing import Any
+import base64
+import io
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,8 +11,36 @@ from stickzoo.evaluation import PALETTE
 
 from ._terminal import clock, has_categories, place
 
+if TYPE_CHECKING:
+    from stickzoo.models import Fit
+
+_PAGES = Environment(
+    loader=PackageLoader("stickzoo", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
+    """The fit's picture, clusters and summary, over the labelled rows."""
+    import matplotlib.pyplot as plt
+
+    figure, image = fit.plot(), io.BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    plt.close(figure)
+    return _PAGES.get_template("clusters.html.jinja").render(
+        model=type(fit.model).__name__,
+        picture=base64.b64encode(image.getvalue()).decode(),
+        summary=repr(fit),
+        clusters=fit.clusters().reset_index(),
+        labels=labels,
+    )
+
 
 def report(sentences: pd.DataFrame, stories: pd.DataFrame) -> str:
+    """The text by story, under a timeline and the boundary probabilities."""
     # A category's place in the order, whichever transcripts skip it.
     categories = list(stories.groupby("category", sort=False)["story"].mean().sort_values().index)
     colours = {category: PALETTE[i % len(PALETTE)] for i, category in enumerate(categories)}
@@ -18,14 +48,7 @@ def report(sentences: pd.DataFrame, stories: pd.DataFrame) -> str:
     transcripts = [
         _transcript(name, own, rows_of[name], colours) for name, own in stories.groupby("transcript", sort=False)
     ]
-    pages = Environment(
-        loader=PackageLoader("stickzoo", "."),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    return pages.get_template("report.html.jinja").render(
+    return _PAGES.get_template("report.html.jinja").render(
         transcripts=transcripts,
         stories=len(stories),
         sentences=len(sentences),

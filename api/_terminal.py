@@ -1,4 +1,4 @@
-"""The table of stories on a terminal."""
+"""Results on a terminal."""
 
 import sys
 import unicodedata
@@ -56,3 +56,13 @@ def show_stories(stories: pd.DataFrame) -> None:
             shown.add_row(*(Text(printable(str(cell)[:300])) for cell in row))
         count = f"{len(rows)} {'story' if len(rows) == 1 else 'stories'}"
         console.print(Text.assemble((printable(transcript), "bold"), f": {count}"), shown, "", sep="\n")
+
+
+def show_fit(fit: Any) -> None:
+    """The summary, and the stories or clusters."""
+    print(*map(printable, repr(fit).splitlines()), "", sep="\n")
+    if type(fit.model).__name__ == "News":
+        show_stories(fit.segments())
+    else:
+        table = fit.clusters().reset_index().to_string(index=False, float_format="{:.4g}".format, max_colwidth=90)
+        print(*map(printable, table.splitlines()), sep="\n")

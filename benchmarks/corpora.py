@@ -10,14 +10,17 @@ import sentencex
 CATEGORIES = ("politics", "tech", "entertainment", "business", "sport")
 
 
+def find(folder: Path, name: str) -> Path:
+    if (path := next(folder.rglob(name), None)) is None:
+        raise SystemExit(f"{name} is not under {folder}; docs/benchmarks.md says where it is published")
+    return path
+
+
 def read_articles(folder: Path) -> dict[str, list[list[str]]]:
     """The sentences of every distinct article, without its headline, by category."""
-    archive = next(folder.rglob("bbc-fulltext.zip"), None)
-    if archive is None:
-        raise SystemExit(f"bbc-fulltext.zip is not under {folder}; docs/benchmarks.md says where it is published")
     articles: dict[str, list[list[str]]] = {category: [] for category in CATEGORIES}
     seen = set()
-    with zipfile.ZipFile(archive) as files:
+    with zipfile.ZipFile(find(folder, "bbc-fulltext.zip")) as files:
         for name in sorted(files.namelist()):
             category = Path(name).parent.name
             if category not in articles or not name.endswith(".txt") or not name.startswith("bbc/"):

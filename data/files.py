@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import regex
@@ -60,6 +61,18 @@ def read(
             )
             tables.append(table)
     return Grouped.from_frame(pd.concat(tables), names, values=values, text=text, order=order, language=language)
+
+
+def read_like(
+    fitted: Grouped, sources: Sequence[Source], columns: Mapping[str, Any], encoding: str = "utf-8"
+) -> Grouped:
+    """Read new files as the fitted data was read, but for the `columns` given."""
+    wanted = {name: x for name, x in (fitted._columns or {}).items() if x} | dict(columns)
+    if wanted == {"groups": ["transcript"], "text": "text"}:
+        wanted = {}  # transcripts may come in any kind of file
+    if fitted.vocabulary is None and "values" not in wanted:
+        raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
+    return read(sources, **wanted, language=fitted.language or "none", encoding=encoding)
 
 
 def read_transcripts(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .files import SUFFIXES, read
+from .files import SUFFIXES, read, read_like
 from .grouped import Grouped
 from .sentences import split_text
 from .words import language_code
@@ -44,9 +44,7 @@ def as_points(given: Any, like: Grouped | None = None) -> Grouped:
             )
         return Grouped.from_frame(given, **(columns or {"values": list(given.columns)}), language=language)
     if isinstance(given, str | os.PathLike) and _is_path(given):
-        if columns is None:
-            raise InputError("name the file's columns with stickzoo.read")
-        return read(given, **columns, language=language)
+        return read(given) if like is None else read_like(like, [given], {})
     if issparse(given):
         return Grouped.from_counts(given, vocabulary=like and like.vocabulary)
     if isinstance(given, str) or (

@@ -5,7 +5,7 @@ from .fit import Fit
 from .fixed import Fixed, Gaussians
 from .news.model import News
 from .priors import DP, Dirichlet
-from .registry import MODELS, load
+from .registry import MODELS, NAMEABLE, catalogue, load
 from .zoo.dpmm import DPMM
 from .zoo.gmm import GMM
 from .zoo.hdp import HDP
@@ -24,6 +24,7 @@ __all__ = [
     "LDA",
     "MLCHDP",
     "MODELS",
+    "NAMEABLE",
     "NDP",
     "Autoregressive",
     "Categorical",
@@ -35,5 +36,6 @@ __all__ = [
     "LaDP",
     "Multinomial",
     "News",
+    "catalogue",
     "load",
 ]

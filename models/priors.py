@@ -15,7 +15,7 @@ from stickzoo.inference import Prior
 from .fixed import Fixed
 
 # Those that a file can name and rebuild from numbers alone.
-_DISTRIBUTIONS = (
+DISTRIBUTIONS = (
     "Beta", "Chi2", "Exponential", "Gamma", "HalfCauchy", "HalfNormal", "InverseGamma", "Kumaraswamy", "LogNormal",
     "LogUniform", "Pareto", "Uniform", "Weibull",
 )  # fmt: skip
@@ -66,8 +66,8 @@ def checked(name: str, prior: object, below: float = math.inf) -> Prior:
             raise InputError(f"{name} must be {allowed} and finite, not {prior}")
         return float(prior)
     kind = type(prior).__name__
-    if not isinstance(prior, dist.Distribution) or kind not in _DISTRIBUTIONS:
-        raise InputError(f"{name} takes a number or one of NumPyro's {', '.join(_DISTRIBUTIONS)}, not {kind}")
+    if not isinstance(prior, dist.Distribution) or kind not in DISTRIBUTIONS:
+        raise InputError(f"{name} takes a number or one of NumPyro's {', '.join(DISTRIBUTIONS)}, not {kind}")
     if prior.batch_shape:
         raise InputError(f"{name} needs a prior on one number, not one of shape {prior.batch_shape}")
     if getattr(prior.support, "lower_bound", 0) < 0 or getattr(prior.support, "upper_bound", math.inf) > below:
@@ -149,7 +149,7 @@ def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         case {"kind": kind, **settings} if kind in _VALUES:
             return _VALUES[kind](**{name: decode(x, arrays) for name, x in settings.items()})
         case {"kind": kind}:
-            if kind not in _DISTRIBUTIONS:
+            if kind not in DISTRIBUTIONS:
                 raise InputError(f"unknown prior {kind!r}")
             return getattr(dist, kind)(**{name: float(value) for name, value in saved.items() if name != "kind"})
     return saved

@@ -1,13 +1,19 @@
 """Every model, by its class name in lower case."""
 
 import os
+import re
 from pathlib import Path
+from typing import Any
+
+import numpyro.distributions as dist
 
 from stickzoo.data import InputError
 
 from . import storage
+from .families import Autoregressive, Categorical, Gaussian, Multinomial
 from .fit import Fit
 from .news.model import News
+from .priors import DISTRIBUTIONS, DP, Dirichlet
 from .zoo.dpmm import DPMM
 from .zoo.gmm import GMM
 from .zoo.hdp import HDP
@@ -17,7 +23,28 @@ from .zoo.lda import LDA
 from .zoo.mlchdp import MLCHDP
 from .zoo.ndp import NDP
 
-MODELS = {model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News)}
+MODELS: dict[str, Any] = {
+    model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News)
+}
+
+
+# What text may name, on the command line.
+NAMEABLE: dict[str, Any] = {
+    kind.__name__: kind for kind in (DP, Dirichlet, Gaussian, Autoregressive, Categorical, Multinomial)
+}
+NAMEABLE |= {name: getattr(dist, name) for name in DISTRIBUTIONS}
+
+
+def catalogue() -> list[tuple[str, str, str]]:
+    """Each model's name, DoS string and purpose."""
+    return [
+        (
+            name,
+            (kind(2) if "clusters" in kind.__dataclass_fields__ else kind()).dos,
+            re.sub(r" \([^()]*\d{4}\)", "", str(kind.__doc__).splitlines()[0]),
+        )
+        for name, kind in MODELS.items()
+    ]
 
 
 def load(path: str | os.PathLike[str]) -> Fit:

@@ -1,8 +1,14 @@
+import os
+
 import jax
 import matplotlib
 import pytest
 
 matplotlib.use("agg")
+
+# Most of the tests' time is compilation, which these more than halve. XLA aborts on a flag that it does not know.
+if jax.__version__.startswith("0.10."):
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false --xla_backend_optimization_level=1")
 
 
 @pytest.fixture(scope="session", autouse=True)

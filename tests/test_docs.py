@@ -10,7 +10,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 EXAMPLES = {page.stem: re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.S) for page in PAGES}
 
 
-@pytest.mark.parametrize("page", [page for page, blocks in EXAMPLES.items() if blocks])
+QUICK = ("README", "measures", "python", "segment")  # the others each compile a model of their own
+
+
+@pytest.mark.parametrize(
+    "page", [pytest.param(page, marks=[pytest.mark.slow] * (page not in QUICK)) for page in EXAMPLES if EXAMPLES[page]]
+)
 def test_examples_run_and_show_something(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec("\n".join(EXAMPLES[page]), {})

@@ -41,7 +41,7 @@ _MOST_CATEGORIES = 100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class News:
-    """Transcripts that pass through categories in a fixed order, each category a run of stories (Mitra, 2015).
+    """Cut transcripts into categories that come in a fixed order, each a run of stories (Mitra, 2015).
 
         background ~ Dir(1);  base_c ~ Dir(category_concentration x background)
         lengths of a transcript's categories ~ DirichletMultinomial(share_concentration)
@@ -50,7 +50,7 @@ class News:
 
     By default every story is new. With `recurring`, each category owns `max_clusters` stories with stick-breaking
     `weights`, and a transcript tells none twice. Unlike the paper's, stories change only between sentences, the bases
-    are pooled, a category may be skipped, and the hyperparameters are learnt. See docs/news.md.
+    are pooled, a category may be skipped, and the hyperparameters are learnt. See docs/models/news.md.
 
     Args:
         categories: How many, or their names in order.

@@ -43,6 +43,17 @@ def align(labels: Int[np.ndarray, "chain draw unit"], size: int, best: int, fixe
 
     reference = votes(best)
     agreeing = np.array([distance(votes(chain), reference) < _APART for chain in range(chains)])
-    shares = np.mean([votes(chain).mean(0) for chain in np.flatnonzero(agreeing)], axis=0)
-    ranked = np.arange(size) if fixed else np.argsort(-shares, stable=True)
+    return by_size(order, agreeing, np.mean([votes(chain) for chain in np.flatnonzero(agreeing)], axis=0), fixed)
+
+
+def by_size(
+    order: Int[np.ndarray, "chain draw label"],
+    agreeing: Bool[np.ndarray, " chain"],
+    probabilities: Float[np.ndarray, "unit label"],
+    fixed: bool,
+) -> Alignment:
+    """A cluster's size counts the units whose likeliest label it is, so one that comes and goes has none."""
+    size = order.shape[-1]
+    shares = np.bincount(probabilities.argmax(1), minlength=size) / max(len(probabilities), 1)
+    ranked = np.arange(size) if fixed else np.lexsort((-probabilities.sum(0), -shares))
     return Alignment(order[..., ranked], agreeing, shares[ranked])

@@ -13,7 +13,7 @@ from stickzoo.data import View
 from stickzoo.inference import Data, Gibbs, Mixture, Parameters, Runner, appraise, named, queries
 
 from ..results import Draws, group_seed
-from .alignment import Alignment, align
+from .alignment import Alignment, align, by_size
 from .design import Design
 
 Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
@@ -41,9 +41,8 @@ class Posterior:
             else:
                 mixture, data = design.fitted
                 own = queries.smoothed(mixture, data, next(self.each(design.view, mixture, data, [0]))[2])[level]
-                shares = np.asarray(own.mean(0, where=data.observed[:, None]))
-                order = np.arange(size) if fixed else np.argsort(-shares, stable=True)
-                found[level] = Alignment(order[None, None], np.array([True]), shares[order])
+                seen = np.asarray(own)[np.asarray(data.observed)]
+                found[level] = by_size(np.arange(size)[None, None], np.array([True]), seen, fixed)
         return found
 
     @cached_property

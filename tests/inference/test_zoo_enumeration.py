@@ -28,7 +28,10 @@ def ladp(variant):
 
 
 CASES = {
-    "hdphmm": (sz.HDPHMM(3, stickiness=0.4, components=sz.Autoregressive(**PRIOR, lag_shrinkage=9), **SOFT), reals(OUTER)),
+    "hdphmm": (
+        sz.HDPHMM(3, stickiness=0.4, components=sz.Autoregressive(**PRIOR, lag_shrinkage=9), **SOFT),
+        reals(OUTER),
+    ),
     "ndp": (sz.NDP(2, weights=sz.DP(1.5), components=GAUSSIAN), reals(INNER)),
     "mlchdp": (sz.MLCHDP(2, components=sz.Gaussian("diagonal", **PRIOR), **SOFT), reals(OUTER, INNER)),
     "ladp": ladp("BE-BE-CE"),

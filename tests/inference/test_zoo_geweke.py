@@ -30,19 +30,34 @@ CASES = {
     "gmm": (sz.GMM(3, weights=DIRICHLET, components=FULL), reals(values=GAPS)),
     "dpmm": (sz.DPMM(4, weights=DP, components=sz.Multinomial(WORDS.concentration)), BAGS),
     "hdphmm": (
-        sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, stickiness=STAY, components=sz.Autoregressive(**PRIOR, lag_shrinkage=9)),
+        sz.HDPHMM(
+            3,
+            weights=DP,
+            group_concentration=ALPHA,
+            stickiness=STAY,
+            components=sz.Autoregressive(**PRIOR, lag_shrinkage=9),
+        ),
         reals(OUTER),
     ),
     "lda": (sz.LDA(3, weights=DIRICHLET, components=WORDS), words(INNER)),
     "hdp": (sz.HDP(3, weights=DP, group_concentration=ALPHA, components=WORDS), words(INNER)),
     "ndp": (sz.NDP({1: 3, 2: 2}, weights=DP, components=DIAGONAL), reals(INNER, values=GAPS)),
-    "mlchdp": (sz.MLCHDP({1: 3, 2: 3, 3: 2}, weights=DP, group_concentration=ALPHA, components=DIAGONAL), reals(OUTER, INNER)),
+    "mlchdp": (
+        sz.MLCHDP({1: 3, 2: 3, 3: 2}, weights=DP, group_concentration=ALPHA, components=DIAGONAL),
+        reals(OUTER, INNER),
+    ),
     "ladp": ladp("BE-BE-CE"),
 }
 MORE = {
     "dpmm of gaussians": (sz.DPMM(4, weights=DP, components=FULL), reals()),
-    "hdphmm by duration": (sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, duration=dist.Uniform(1.0, 5.0), components=WORDS), words(OUTER)),
-    "plain hdphmm": (sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, stickiness=0, components=FULL), reals(values=GAPS)),
+    "hdphmm by duration": (
+        sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, duration=dist.Uniform(1.0, 5.0), components=WORDS),
+        words(OUTER),
+    ),
+    "plain hdphmm": (
+        sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, stickiness=0, components=FULL),
+        reals(values=GAPS),
+    ),
     "autoregression with gaps": (CASES["hdphmm"][0], reals(values=GAPS)),
     "second order": (CASES["hdphmm"][0].replace(components=sz.Autoregressive(2, **PRIOR, lag_shrinkage=12)), reals()),
     "ndp of words": (sz.NDP({1: 2, 2: 3}, weights=DP, components=WORDS), words(INNER)),
@@ -83,7 +98,11 @@ def statistics(design, parameters, labels, data):
     found |= {"mean": own.mean[0], "mean squared": jnp.log1p(own.mean**2).sum()}
     if not isinstance(components, Regressions):
         return found | {"variance": jnp.log(own.variance).sum()}
-    found |= {"first root": jnp.log(own.root[0, 0]), "last root": jnp.log(own.root[1, 1]), "tilt": jnp.abs(own.root[1, 0])}
+    found |= {
+        "first root": jnp.log(own.root[0, 0]),
+        "last root": jnp.log(own.root[1, 1]),
+        "tilt": jnp.abs(own.root[1, 0]),
+    }
     return found | ({"slopes squared": jnp.log1p(own.slopes**2).sum()} if own.slopes.size else {})
 
 
@@ -95,7 +114,10 @@ def faults(model, grouped, step=None, chains=32, sweeps=500):
     def direct(key):
         sites, blank = forward_sample(model, grouped, key), mixture.blank(like, steering)
         labels = [own.at[: design.units(m)].set(sites.get(named("label", m), 0)) for m, own in enumerate(blank.labels)]
-        state, data = blank._replace(parameters=parameters_of(design, sites), labels=tuple(labels)), data_of(design, sites)
+        state, data = (
+            blank._replace(parameters=parameters_of(design, sites), labels=tuple(labels)),
+            data_of(design, sites),
+        )
         return (state, data), statistics(design, state.parameters, state.labels, data)
 
     def alternate(carry, key):
@@ -109,8 +131,13 @@ def faults(model, grouped, step=None, chains=32, sweeps=500):
     starts, found = jax.jit(lambda keys: jax.lax.map(direct, keys))(jax.random.split(k_direct, 16 * sweeps + chains))
     run = jax.jit(lambda start, keys: jax.lax.scan(alternate, start, keys)[1])
     starts = jax.device_get(starts)
-    chained = [run(jax.tree.map(lambda x, c=c: x[c], starts), keys) for c, keys in enumerate(jax.random.split(k_chain, (chains, sweeps)))]
-    return geweke_faults({name: x[chains:] for name, x in found.items()}, jax.tree.map(lambda *x: np.stack(x), *chained))
+    chained = [
+        run(jax.tree.map(lambda x, c=c: x[c], starts), keys)
+        for c, keys in enumerate(jax.random.split(k_chain, (chains, sweeps)))
+    ]
+    return geweke_faults(
+        {name: x[chains:] for name, x in found.items()}, jax.tree.map(lambda *x: np.stack(x), *chained)
+    )
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -141,10 +168,17 @@ def test_splits_and_merges_alone_keep_the_joint(name):
 
 
 def test_a_kernel_that_does_nothing_is_caught():
-    assert any(fault.startswith("clusters is stuck") for fault in faults(*CASES["lda"], lambda key, state, *_: (state, None), sweeps=50))
+    assert any(
+        fault.startswith("clusters is stuck")
+        for fault in faults(*CASES["lda"], lambda key, state, *_: (state, None), sweeps=50)
+    )
 
 
 def test_counting_sticky_draws_as_tables_is_caught(monkeypatch):
     honest = weights.Rows._tables
-    monkeypatch.setattr(weights.Rows, "_tables", lambda self, key, counts, *rest: jnp.maximum(honest(self, key, counts, *rest), counts > 0))
+    monkeypatch.setattr(
+        weights.Rows,
+        "_tables",
+        lambda self, key, counts, *rest: jnp.maximum(honest(self, key, counts, *rest), counts > 0),
+    )
     assert any("biased" in fault for fault in faults(*MORE["hdphmm by duration"]))

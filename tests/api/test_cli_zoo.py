@@ -1,0 +1,93 @@
+import io
+from pathlib import Path
+
+import numpyro.distributions as dist
+import pandas as pd
+import pytest
+from planted_zoo import adjusted_rand, mixture
+from typer.testing import CliRunner
+
+import stickzoo as sz
+from stickzoo._cli import app
+from stickzoo._settings import model_and_options
+
+DATA, TRUTH = mixture()
+
+
+@pytest.fixture(autouse=True)
+def _in_a_folder_of_tables(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    table = pd.DataFrame(DATA.values, columns=["x", "y"]).assign(site="=<b>")
+    table.to_csv("points.csv", index=False)
+    table[["y", "site", "x"]].rename(columns=str.upper).to_csv("european.csv", sep=";", decimal=",", index=False)
+
+
+def run(line, status=0):
+    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
+    assert result.exit_code == status, result.stderr
+    return result.stderr if status else result.stdout
+
+
+def test_models_are_listed_with_their_strings():
+    lines = {line.split()[0]: line.split()[1] for line in run("models").splitlines()}
+    assert len(lines) == 9
+    assert lines["hdp"] == sz.HDP().dos
+
+
+def test_a_table_is_fitted_labelled_and_scored():
+    assert "or more): 4" in run(
+        "fit GMM points.csv --groups site --values x,y --set clusters=4 --set method=em --out fit.nc"
+    )
+    labels = pd.read_csv(io.StringIO(run("label fit.nc european.csv")))
+    assert list(labels) == ["site", "label", "probability"]
+    assert adjusted_rand(labels["label"], TRUTH["label"]) == 1
+    assert set(labels["site"]) == {"'=<b>"}
+    assert f"score: {sz.load('fit.nc').score('points.csv'):.4f}\nhidden datapoints: 120" in run(
+        "score fit.nc european.csv"
+    )
+    run("label fit.nc --out labels.html")
+    page = Path("labels.html").read_text(encoding="utf-8")
+    assert (page.count("=&lt;b&gt;"), page.count("<b>")) == (600, 0)
+
+
+def test_texts_are_fitted_and_an_empty_one_keeps_its_row():
+    texts = ["Goats graze, goats climb, goats bleat.", "Banks lend, banks borrow, banks save."] * 10 + ["And so it is."]
+    pd.DataFrame({"body": texts}).to_csv("texts.csv")
+    assert "goats, " in run("fit lda texts.csv --text body --set clusters=2 --set method=cvb --out fit.nc")
+    run("label fit.nc --out labels.json")
+    labels = pd.read_json("labels.json")
+    assert labels["text"].tolist() == texts
+    assert adjusted_rand(labels["label"][:20], [0, 1] * 10) == 1
+
+
+def test_settings_are_written_as_in_python():
+    given = [
+        "max-clusters={1: 7, 2: 3}",
+        "variant=me-be-ce",
+        "weights=DP(Gamma(2, 1))",
+        "components=gaussian(diagonal)",
+        "chains=1",
+    ]
+    expected = sz.LaDP(
+        {1: 7, 2: 3}, variant="ME-BE-CE", weights=sz.DP(dist.Gamma(2, 1)), components=sz.Gaussian("diagonal")
+    )
+    assert model_and_options("LaDP", given) == (expected, {"chains": 1})
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("fit kmeans points.csv --values x", "the models are gmm, dpmm"),
+        ("fit gmm points.csv --values x", "needs its number of clusters"),
+        ("fit dpmm points.csv --values x --set clusters=3", "with one of max_clusters"),
+        ("fit dpmm points.csv --values x --set weights=open('x')", "no prior or family 'open'"),
+        ("fit dpmm points.csv --values x --set weights=DP(1,2,3)", "cannot read"),
+        ("fit dpmm points.csv --values x,z", "missing column 'z'"),
+        ("fit dpmm points.csv --values site", "not a number"),
+        ("fit dpmm points.csv --values x --text site", "either values or text"),
+        ("fit ndp points.csv --values x --out fit.nc", "needs 2 levels"),
+    ],
+)
+def test_a_mistake_gets_a_message(line, cause):
+    assert cause in run(line, status=2)
+    assert not Path("fit.nc").exists()
