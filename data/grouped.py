@@ -59,7 +59,7 @@ class Grouped:
         """One row per datapoint: a vector of integers holds word ids, and anything else real values, NaN if missing."""
         points = np.asarray(values)
         if isinstance(values, np.ma.MaskedArray):
-            points = values.astype(float).filled(np.nan)
+            points = np.ma.filled(values.astype(float), np.nan)
         if points.dtype.kind not in "iuf" or points.ndim not in (1, 2) or not points.size:
             raise InputError("values must be a non-empty vector or matrix of numbers; for text use from_texts")
         words = None

@@ -43,7 +43,7 @@ def numbers(cells: pd.Series, comma_is_likely: bool = False) -> Float[np.ndarray
         if unclear := [cell for cell in spelt if any(mark in cell for mark in marks)]:
             raise complaint(
                 unclear[0],
-                "where the mark may be decimal or for thousands; write it without thousands marks, or with a fourth decimal",
+                "where the mark may be decimal or for thousands; drop thousands marks, or add a fourth decimal",
             )
     decimal = "," if refused["."] else "."
     read = {cell: float(regex.sub(rf"[^\de+\-{decimal}]", "", cell).replace(",", ".")) for cell in spelt}

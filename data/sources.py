@@ -46,7 +46,7 @@ def as_points(given: Any, like: Grouped | None = None) -> Grouped:
     if isinstance(given, str | os.PathLike) and _is_path(given):
         return read(given) if like is None else read_like(like, [given], {})
     if issparse(given):
-        return Grouped.from_counts(given, vocabulary=like and like.vocabulary)
+        return Grouped.from_counts(given, vocabulary=like.vocabulary if like else None)
     if isinstance(given, str) or (
         isinstance(given, list | tuple | pd.Series) and any(isinstance(x, str) for x in given)
     ):

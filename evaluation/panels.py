@@ -45,7 +45,9 @@ def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"]) -> Panel:
             axes.hist([x for _, x in own], bins=60, stacked=True, color=_colour(list(own.groups)))
         else:
             some = slice(None, None, -(-len(values) // _MOST_POINTS))
-            axes.scatter(*values.iloc[some, :2].to_numpy().T, c=_colour(labels[some]), s=9, linewidths=0, alpha=0.7)
+            axes.scatter(
+                values.iloc[some, 0], values.iloc[some, 1], c=_colour(labels[some]), s=9, linewidths=0, alpha=0.7
+            )
         axes.set(xlabel=values.columns[0], ylabel=values.columns[1] if values.shape[1] > 1 else "points")
         _legend(axes, labels)
 

@@ -106,7 +106,7 @@ def replaced(model: Any, changes: Mapping[str, Any]) -> Any:
     return replace(model, **changes)
 
 
-def same_settings(model: Any, other: object) -> bool:
+def same_settings(model: Any, other: Any) -> bool:
     def settings(model: Any) -> list[Any]:
         return [encode(getattr(model, field.name)) for field in fields(model)]
 
@@ -147,7 +147,7 @@ def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
         case {"kind": "mapping"}:
             return {key: decode(x, arrays) for key, x in saved["items"].items()}
         case {"kind": kind, **settings} if kind in _VALUES:
-            return _VALUES[kind](**{name: decode(x, arrays) for name, x in settings.items()})
+            return _VALUES[kind](**{str(name): decode(x, arrays) for name, x in settings.items()})
         case {"kind": kind}:
             if kind not in DISTRIBUTIONS:
                 raise InputError(f"unknown prior {kind!r}")

@@ -24,7 +24,7 @@ class Normals(NamedTuple):
 
 
 class Sums(NamedTuple):
-    count: Float[Array, "atom value"]
+    weight: Float[Array, "atom value"]
     centre: Float[Array, "atom value"]
     scatter: Float[Array, "atom value"]
 
@@ -47,18 +47,18 @@ class Diagonal:
         def total(terms: Array, atom: Array) -> Array:
             return jax.ops.segment_sum(jnp.where(jnp.isnan(terms), 0, terms), atom, atoms)
 
-        count, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), (values, atom))
-        centre = sums / jnp.maximum(count, 1)
-        return Sums(count, centre, sum_chunks(lambda c: total((c[0] - centre[c[1]]) ** 2, c[1]), (values, atom)))
+        weight, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), (values, atom))
+        centre = sums / jnp.maximum(weight, 1)
+        return Sums(weight, centre, sum_chunks(lambda c: total((c[0] - centre[c[1]]) ** 2, c[1]), (values, atom)))
 
     def expected_statistics(self, parameters: Normals, values: Values, shares: Float[Array, "point atom"]) -> Sums:
         def total(terms: Array, shares: Array) -> Array:
             return (shares[..., None] * jnp.where(jnp.isnan(terms), 0, terms)).sum(0)
 
         points = (values[:, None], shares)
-        count, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), points)
-        centre = sums / jnp.maximum(count, 1e-20)
-        return Sums(count, centre, sum_chunks(lambda c: total((c[0] - centre) ** 2, c[1]), points))
+        weight, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), points)
+        centre = sums / jnp.maximum(weight, 1e-20)
+        return Sums(weight, centre, sum_chunks(lambda c: total((c[0] - centre) ** 2, c[1]), points))
 
     def redraw_prior(
         self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior]
@@ -69,7 +69,7 @@ class Diagonal:
         k_variance, k_mean = jax.random.split(key)
         mean, scale, degrees = _posterior(statistics, scalars)
         variance = scale / 2 * jnp.exp(-log_gamma(k_variance, degrees / 2))
-        spread = jnp.sqrt(variance / (scalars["shrinkage"] + statistics.count))
+        spread = jnp.sqrt(variance / (scalars["shrinkage"] + statistics.weight))
         return Normals(mean + spread * jax.random.normal(k_mean, mean.shape), variance)
 
     def mean(self, statistics: Sums, scalars: Scalars) -> Normals:
@@ -86,33 +86,34 @@ class Diagonal:
         return -((scalars["degrees"] + 3) * jnp.log(variance) + squares).sum() / 2
 
     def log_likelihood(self, parameters: Normals, statistics: Sums) -> Float[Array, " atom"]:
-        (mean, variance), (count, centre, scatter) = parameters, statistics
+        (mean, variance), (weight, centre, scatter) = parameters, statistics
         return (
-            -(count * jnp.log(2 * jnp.pi * variance) + (scatter + count * (centre - mean) ** 2) / variance).sum(1) / 2
+            -(weight * jnp.log(2 * jnp.pi * variance) + (scatter + weight * (centre - mean) ** 2) / variance).sum(1) / 2
         )
 
     def log_marginal(self, statistics: Sums, scalars: Scalars) -> Float[Array, " atom"]:
-        (_, scale, degrees), count = _posterior(statistics, scalars), statistics.count
+        (_, scale, degrees), weight = _posterior(statistics, scalars), statistics.weight
         widths = scalars["degrees"] * jnp.log(scalars["spread"]) - degrees * jnp.log(scale)
-        widths -= count * jnp.log(jnp.pi) + jnp.log1p(count / scalars["shrinkage"])
-        return (widths / 2 + log_rising(scalars["degrees"] / 2, count / 2)).sum(-1)
+        widths -= weight * jnp.log(jnp.pi) + jnp.log1p(weight / scalars["shrinkage"])
+        return (widths / 2 + log_rising(scalars["degrees"] / 2, weight / 2)).sum(-1)
 
     def affinity(self, statistics: Sums, scalars: Scalars) -> Float[Array, "atom atom"]:
         one = Sums(*(x[:, None] for x in statistics))
-        count, apart = one.count + statistics.count, statistics.centre - one.centre
-        share = statistics.count / jnp.maximum(count, 1)
+        weight, apart = one.weight + statistics.weight, statistics.centre - one.centre
+        share = statistics.weight / jnp.maximum(weight, 1)
         joined = Sums(
-            count, one.centre + share * apart, one.scatter + statistics.scatter + one.count * share * apart**2
+            weight, one.centre + share * apart, one.scatter + statistics.scatter + one.weight * share * apart**2
         )
-        return relative_gain(*(self.log_marginal(x, scalars) for x in (joined, statistics)), statistics.count.max(1))
+        together, alone = self.log_marginal(joined, scalars), self.log_marginal(statistics, scalars)
+        return relative_gain(together, alone, statistics.weight.max(1))
 
 
 def _posterior(statistics: Sums, scalars: Scalars) -> tuple[Array, Array, Array]:
     """The mean's centre, and the variance's scale and degrees of freedom."""
-    count, centre, scatter = statistics
-    trust = count / (scalars["shrinkage"] + count)
+    weight, centre, scatter = statistics
+    trust = weight / (scalars["shrinkage"] + weight)
     return (
         trust * centre,
         scalars["spread"] + scatter + scalars["shrinkage"] * trust * centre**2,
-        scalars["degrees"] + count,
+        scalars["degrees"] + weight,
     )

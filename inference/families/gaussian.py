@@ -1,7 +1,7 @@
 """Gaussian components, and autoregressions, as one regression of the values on their lags, if any.
 
 The prior is conjugate: covariance ~ InverseWishart(degrees, spread x I), mean ~ N(0, covariance / shrinkage), and each
-lag's column of slopes ~ N(0, covariance / lag_shrinkage). Squares are taken of centred values, which keeps their digits.
+lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their digits.
 """
 
 from collections.abc import Mapping
@@ -38,7 +38,7 @@ class Readings(NamedTuple):
 
 
 class Moments(NamedTuple):
-    count: Float[Array, " atom"]
+    weight: Float[Array, " atom"]
     centre: Float[Array, "atom lag+value"]
     scatter: Float[Array, "atom lag+value lag+value"]
 
@@ -95,14 +95,14 @@ class Regression:
         def total(terms: Array, atom: Array) -> Array:
             return jax.ops.segment_sum(terms, atom, atoms)
 
-        count, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), points)
-        centre = sums / jnp.maximum(count, 1)[:, None]
+        weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), points)
+        centre = sums / jnp.maximum(weight, 1)[:, None]
 
         def scatter(chunk: tuple[Array, Array]) -> Array:
             offset = chunk[0] - centre.at[chunk[1]].get(mode="clip")
             return total(offset[:, :, None] * offset[:, None], chunk[1])
 
-        return Moments(count, centre, sum_chunks(scatter, points))
+        return Moments(weight, centre, sum_chunks(scatter, points))
 
     def expected_statistics(
         self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
@@ -119,8 +119,8 @@ class Regression:
             return jnp.concatenate([jnp.broadcast_to(lagged, (len(mean), *lagged.shape)), expected], -1)
 
         points = (values.joint, values.pattern, shares)
-        count, sums = sum_chunks(lambda c: (c[2].sum(0), (c[2].T[..., None] * filled(*c[:2])).sum(1)), points)
-        centre = sums / jnp.maximum(count, 1e-20)[:, None]
+        weight, sums = sum_chunks(lambda c: (c[2].sum(0), (c[2].T[..., None] * filled(*c[:2])).sum(1)), points)
+        centre = sums / jnp.maximum(weight, 1e-20)[:, None]
 
         def squares(chunk: tuple[Array, Array | None, Array]) -> Array:
             offset = filled(*chunk[:2]) - centre[:, None]
@@ -132,7 +132,7 @@ class Regression:
             left = parameters.root - _einsum("pkde,kef->pkdf", gains, parameters.root)
             unseen = _einsum("pk,pkdf,pkef->kde", jax.ops.segment_sum(shares, values.pattern, len(gains)), left, left)
             scatter = scatter.at[:, self.lags :, self.lags :].add(unseen)
-        return Moments(count, centre, scatter)
+        return Moments(weight, centre, scatter)
 
     def redraw_prior(
         self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior]
@@ -152,7 +152,7 @@ class Regression:
         noise = _einsum("kde,kej->kdj", root, jax.random.normal(k_slopes, posterior.cross.shape))
         centred = self._given_slopes(statistics, scalars, _divided(posterior.cross + noise, posterior.lag_root), root)
         shift = _einsum("kde,ke->kd", root, jax.random.normal(k_mean, centred.mean.shape))
-        return centred._replace(mean=centred.mean + shift / jnp.sqrt(scalars["shrinkage"] + statistics.count)[:, None])
+        return centred._replace(mean=centred.mean + shift / jnp.sqrt(scalars["shrinkage"] + statistics.weight)[:, None])
 
     def mean(self, statistics: Moments, scalars: Scalars) -> Regressions:
         return self._estimate(statistics, scalars, self.lags - statistics.centre.shape[1] - 1)
@@ -168,43 +168,43 @@ class Regression:
         return -(scalars["degrees"] + size + self.lags + 2) * _log_determinant(parameters.root).sum() - squares / 2
 
     def log_likelihood(self, parameters: Regressions, statistics: Moments) -> Float[Array, " atom"]:
-        whitener, (count, centre, scatter) = _inverse(parameters.root), statistics
+        whitener, (weight, centre, scatter) = _inverse(parameters.root), statistics
         linear = jnp.concatenate([-_einsum("kde,kej->kdj", whitener, parameters.slopes), whitener], -1)
         miss = _einsum("kdj,kj->kd", linear, centre) - _einsum("kde,ke->kd", whitener, parameters.mean)
-        squares = _einsum("kdi,kij,kdj->k", linear, scatter, linear) + count * (miss**2).sum(1)
-        return -count * (miss.shape[1] * _LOG_TAU / 2 + _log_determinant(parameters.root)) - squares / 2
+        squares = _einsum("kdi,kij,kdj->k", linear, scatter, linear) + weight * (miss**2).sum(1)
+        return -weight * (miss.shape[1] * _LOG_TAU / 2 + _log_determinant(parameters.root)) - squares / 2
 
     def log_marginal(self, statistics: Moments, scalars: Scalars) -> Float[Array, " atom"]:
-        posterior, count, degrees = self._posterior(statistics, scalars), statistics.count, scalars["degrees"]
+        posterior, weight, degrees = self._posterior(statistics, scalars), statistics.weight, scalars["degrees"]
         size = posterior.root.shape[-1]
-        widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(count / scalars["shrinkage"])
+        widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(weight / scalars["shrinkage"])
         widths += (
-            degrees * jnp.log(scalars["spread"]) - count * jnp.log(jnp.pi) - 2 * _log_determinant(posterior.lag_root)
+            degrees * jnp.log(scalars["spread"]) - weight * jnp.log(jnp.pi) - 2 * _log_determinant(posterior.lag_root)
         )
-        gammas = log_rising((degrees - jnp.arange(size)) / 2, count[:, None] / 2).sum(1)
+        gammas = log_rising((degrees - jnp.arange(size)) / 2, weight[:, None] / 2).sum(1)
         return size * widths / 2 + gammas - posterior.degrees * _log_determinant(posterior.root)
 
     def affinity(self, statistics: Moments, scalars: Scalars) -> Float[Array, "atom atom"]:
         def with_each(one: Moments) -> Array:
-            count, apart = one.count + statistics.count, statistics.centre - one.centre
-            share = statistics.count / jnp.maximum(count, 1)
-            between = (one.count * share)[:, None, None] * apart[:, :, None] * apart[:, None]
-            joined = Moments(count, one.centre + share[:, None] * apart, one.scatter + statistics.scatter + between)
+            weight, apart = one.weight + statistics.weight, statistics.centre - one.centre
+            share = statistics.weight / jnp.maximum(weight, 1)
+            between = (one.weight * share)[:, None, None] * apart[:, :, None] * apart[:, None]
+            joined = Moments(weight, one.centre + share[:, None] * apart, one.scatter + statistics.scatter + between)
             return self.log_marginal(joined, scalars)
 
         return relative_gain(
-            jax.lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.count
+            jax.lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight
         )
 
     def _posterior(self, statistics: Moments, scalars: Scalars) -> _Posterior:
-        count, centre, scatter = statistics
+        weight, centre, scatter = statistics
         lags, shrinkage, columns = self.lags, scalars["shrinkage"], centre.shape[1]
-        pull = (shrinkage * count / (shrinkage + count))[:, None, None] * centre[:, :, None] * centre[:, None]
+        pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
         prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scalars["spread"])
         # The last term covers rounding, which could otherwise leave collinear columns without a root.
         root = jnp.linalg.cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
         return _Posterior(
-            root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + count
+            root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + weight
         )
 
     def _estimate(self, statistics: Moments, scalars: Scalars, more_degrees: int) -> Regressions:
@@ -214,21 +214,21 @@ class Regression:
 
     def _given_slopes(self, statistics: Moments, scalars: Scalars, slopes: Array, root: Array) -> Regressions:
         lagged, seen = jnp.split(statistics.centre, [self.lags], axis=1)
-        trust = statistics.count / (scalars["shrinkage"] + statistics.count)
+        trust = statistics.weight / (scalars["shrinkage"] + statistics.weight)
         return Regressions(trust[:, None] * (seen - _einsum("kdj,kj->kd", slopes, lagged)), slopes, root)
 
 
 def relative_gain(
-    joined: Float[Array, "atom atom"], apart: Float[Array, " atom"], count: Float[Array, " atom"]
+    joined: Float[Array, "atom atom"], apart: Float[Array, " atom"], weight: Float[Array, " atom"]
 ) -> Float[Array, "atom atom"]:
     """1 + the gain in log marginal likelihood from joining two components, over the entropy of their labels."""
-    ratio = jnp.maximum(count, 1) / jnp.maximum(count, 1)[:, None]
-    entropy = count[:, None] * jnp.log1p(ratio) + count * jnp.log1p(1 / ratio)
+    ratio = jnp.maximum(weight, 1) / jnp.maximum(weight, 1)[:, None]
+    entropy = weight[:, None] * jnp.log1p(ratio) + weight * jnp.log1p(1 / ratio)
     return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
 
 
 def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:
-    """For each pattern, the inverse root of the observed values' covariance, 0 elsewhere, and the density's constant."""
+    """By pattern: the inverse root of the observed values' covariance, 0 elsewhere, and the density's constant."""
     size = root.shape[-1]
     if patterns is None:
         return _inverse(root)[None], -_log_determinant(root)[None] - size * _LOG_TAU / 2

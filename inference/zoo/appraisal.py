@@ -1,7 +1,7 @@
 """How good a set of labels is, for the search in warm-up.
 
-The score is that of Cheeseman and Stutz (1996): the data's density at the labels' mean parameters, with the labels summed
-out, less the Occam factor of the labelled data. Unlike the labels' own probability, it does not punish overlap.
+The score is that of Cheeseman and Stutz (1996): the data's density at the labels' mean parameters, with the labels
+summed out, less the Occam factor of the labelled data. Unlike the labels' own probability, it does not punish overlap.
 """
 
 from functools import partial

@@ -52,10 +52,10 @@ class Births:
         points = np.arange(len(self.data.observed))
         if isinstance(family, Words):
             if family.bags is not None:
-                block, owner = points, values.point
+                block, owner = points, np.asarray(values.point)
             else:
                 in_windows = structure.layers[0].dynamics or self._are_points(1)
-                block = owner = self._windows(0, _WINDOW) if in_windows else self.data.nesting.owner[0]
+                block = owner = self._windows(0, _WINDOW) if in_windows else self._ancestor(0, 1)
             counts = _tally(owner, values.word, (block.max() + 1, family.vocabulary + 1))[:, :-1]
             return block, embed(np.random.default_rng(0), counts, min(max(structure.layers[0].size, 8), 50))
         if not isinstance(family, Regression):

@@ -158,7 +158,7 @@ class Chain:
                 along(level, given(part.swapaxes(-1, -2), [*context, new[level]], lanes)) for part in moves[:2]
             )
             flat = (slice(None), *[None] * count)
-            restarts = reduce(jnp.logical_or, (~kept(m) for m in self.structure.chain_context(level)), False)
+            restarts = reduce(jnp.logical_or, (~kept(m) for m in self.structure.chain_context(level)), jnp.bool_(0))
             factor = jnp.where(restarts, first, onward + moves.stay * kept(level))
             # At a new group the weight is the same from every state, and leaving it out avoids underflow.
             factor = jnp.where(step.restarts[level][flat], 1, factor)

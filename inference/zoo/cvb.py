@@ -31,7 +31,7 @@ class Cells(NamedTuple):
     data: Data
     group: Int[Array, " cell"]
     word: Int[Array, " cell"]
-    count: Float[Array, " cell"]
+    tokens: Float[Array, " cell"]
     of_point: Int[Array, " point"]
 
 
@@ -70,9 +70,11 @@ class CVB:
     def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells, doubt: float) -> Shares:
         """Shares from labels. The fraction `doubt` of each cell is spread at random over the topics in use."""
         size, labels, observed = self.mixture.atoms, state.labels[0], cells.data.observed
-        held = jnp.zeros((len(cells.count), size)).at[cells.of_point, labels].add(observed)
+        held = jnp.zeros((len(cells.tokens), size)).at[cells.of_point, labels].add(observed)
         noise = uniform(key, held.shape) * (held.sum(0) > 0) + 1e-12
-        shares = (1 - doubt) * held / jnp.maximum(cells.count, 1)[:, None] + doubt * noise / noise.sum(1, keepdims=True)
+        shares = (1 - doubt) * held / jnp.maximum(cells.tokens, 1)[:, None] + doubt * noise / noise.sum(
+            1, keepdims=True
+        )
         return self._summed(state.parameters, shares, cells)
 
     @partial(jax.jit, static_argnums=0)
@@ -104,7 +106,7 @@ class CVB:
             total = joint.sum(1)
             return joint / total[:, None], count * jnp.log(total / (jnp.maximum(lengths[group] - 1, 0) + pseudo.sum()))
 
-        shares, terms = in_chunks(update, (state.shares, data.group, data.word, data.count))
+        shares, terms = in_chunks(update, (state.shares, data.group, data.word, data.tokens))
         state = self._summed(state.parameters, shares, data)
         state = state._replace(
             parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
@@ -121,7 +123,7 @@ class CVB:
         return Parameters(scalars, {0: weights[0]._replace(log_rows=log_rows)}, components)
 
     def _summed(self, parameters: Parameters, shares: Array, cells: Cells) -> Shares:
-        weighted, words = shares * cells.count[:, None], parameters.components.log_topics.shape[1]
+        weighted, words = shares * cells.tokens[:, None], parameters.components.log_topics.shape[1]
         by_group = jax.ops.segment_sum(weighted, cells.group, cells.data.nesting.size(1))
         return Shares(parameters, shares, by_group, jax.ops.segment_sum(weighted, cells.word, words))
 

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from ..priors import DP
 from .model import ZooModel
-from .program import Given, labels, sticks
+from .programs.given import Given, labels, sticks
 from .settings import Components
 
 

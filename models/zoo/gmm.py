@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from ..priors import Dirichlet
 from .model import ZooModel
-from .program import Given, dirichlet, labels
+from .programs.given import Given, dirichlet, labels
 from .settings import Components
 
 

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 from ..priors import DP
 from .model import ZooModel
-from .program import Given, dirichlet, labels, sticks
+from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors
 
 

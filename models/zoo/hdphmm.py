@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 from ..priors import DP
 from .model import ZooModel
-from .program import Given, chain, changes, dirichlet, sticks, sticky
+from .programs.given import Given, chain, changes, dirichlet, sticks, sticky
 from .settings import Components, Priors
 
 

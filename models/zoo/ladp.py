@@ -10,7 +10,7 @@ from stickzoo.data import InputError
 from stickzoo.inference import Dynamics
 
 from .model import ZooModel
-from .program import Given, chain, changes, dirichlet, labels, sticks, sticky
+from .programs.given import Given, chain, changes, dirichlet, labels, sticks, sticky
 from .settings import Components, Priors, Sizes, Sticks
 
 _PARTS = {"CE": "F-NP", "GE": "G-NP", "BE": "F-NP-S", "ME": "F-NP-S"}

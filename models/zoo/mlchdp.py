@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import jax.numpy as jnp
 
 from .model import ZooModel
-from .program import Given, dirichlet, labels, sticks
+from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors, Sizes, Sticks
 
 

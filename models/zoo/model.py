@@ -14,15 +14,16 @@ from ..fit import Fit, announced
 from ..fixed import Fixed
 from ..priors import DP, Dirichlet, checked_options, checked_seed, printed, replaced, same_settings
 from ..results import Draws, Simulation
-from . import methods, simulation
-from .design import Design, dimensions
+from .answers.posterior import Posterior
+from .answers.reader import ZooReader
 from .dos import structure_of
-from .posterior import Posterior
-from .program import Given
-from .reader import ZooReader
-from .reals import RealEmission
+from .fitting import methods
+from .fitting.design import Design, dimensions
+from .fitting.reals import RealEmission
+from .fitting.words import WordEmission
+from .programs import simulation
+from .programs.given import Given
 from .settings import at, checked_settings, levels_of, weight_priors
-from .words import WordEmission
 
 _OPTIONS = {
     "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init"),

@@ -1,4 +1,4 @@
-"""Geweke (2004) for the zoo: a sweep, alternated with new data from a model's program, must keep that program's joint."""
+"""Geweke (2004): a sweep, alternated with new data from a model's program, must keep that program's joint."""
 
 import itertools
 
@@ -66,7 +66,7 @@ MORE = {
 
 
 def statistics(design, parameters, labels, data):
-    mixture, structure = design.fitted[0], design.structure
+    mixture = design.fitted[0]
     learnt = [name for name, prior in design.priors.items() if isinstance(prior, dist.Distribution)]
     found = {name: jnp.log(parameters.scalars[name]) for name in learnt} | mixture.clusters_in_use(data, labels)
     found |= {f"{name} squared": found[name] ** 2 for name in learnt}

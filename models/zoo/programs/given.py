@@ -1,4 +1,4 @@
-"""What the zoo's NumPyro programs are written with. None of it shares code with the kernels, which it is there to judge."""
+"""What the zoo's NumPyro programs are written with. It shares no density with the kernels, which it must judge."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,11 +12,11 @@ from jaxtyping import Array, Bool, Float, Int
 
 from stickzoo.inference import CONCENTRATION, named
 
-from ..distributions import LogDirichlet, LogSticks, hyperparameter
-from .design import Design
+from ...distributions import LogDirichlet, LogSticks, hyperparameter
+from ..fitting.design import Design
+from ..fitting.reals import RealEmission
+from ..fitting.words import WordEmission
 from .distributions import Markov, Series, Tokens
-from .reals import RealEmission
-from .words import WordEmission
 
 LogWeights = Float[Array, "*rows label"]
 
@@ -92,7 +92,7 @@ class Given:
         values = emission.values(self.design.view)
         own = jax.tree.map(lambda x: x[component], (mean, slopes, root))
         units = emission.center, emission.scale, emission.step
-        series = Series(*own, *units, emission.has_lags(self.design.view, values), ~np.isnan(values))
+        series = Series(own, units, emission.has_lags(self.design.view, values), ~np.isnan(values))
         numpyro.sample("values", series, obs=np.nan_to_num(values) if self.observed else None)
 
 

@@ -11,13 +11,13 @@ from numpyro import handlers
 from stickzoo.data import Grouped, InputError
 from stickzoo.inference import named
 
-from ..families import Categorical, Multinomial
-from ..fixed import Fixed
-from ..priors import whole
-from ..results import Simulation
+from ...families import Categorical, Multinomial
+from ...fixed import Fixed
+from ...priors import whole
+from ...results import Simulation
 
 if TYPE_CHECKING:
-    from .model import ZooModel
+    from ..model import ZooModel
 
 
 def simulate(

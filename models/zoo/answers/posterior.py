@@ -12,9 +12,9 @@ from jaxtyping import Float, Int
 from stickzoo.data import View
 from stickzoo.inference import Data, Gibbs, Mixture, Parameters, Runner, appraise, named, queries
 
-from ..results import Draws, group_seed
+from ...results import Draws, group_seed
+from ..fitting.design import Design
 from .alignment import Alignment, align, by_size
-from .design import Design
 
 Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
 

@@ -13,7 +13,7 @@ from jaxtyping import Bool
 from stickzoo.data import Grouped, InputError, View
 from stickzoo.inference import Data, Mixture, Parameters, Prior, Steering, Structure, Weights, named, nest
 
-from ..results import Arrays
+from ...results import Arrays
 from .reals import RealEmission
 from .words import WordEmission
 
@@ -63,8 +63,8 @@ class Design:
             for name, table, axes in zip(_WEIGHTS, weights, table_axes(self.structure, level), strict=True):
                 if table is not None:
                     group = self.structure.layers[level].sharing.group
-                    table = np.asarray(table)[: self.units(group or 0) if axes[0] else 1]
-                    arrays[named(name, level)] = table.squeeze(tuple(i for i, axis in enumerate(axes) if not axis))
+                    real = np.asarray(table)[: self.units(group or 0) if axes[0] else 1]
+                    arrays[named(name, level)] = real.squeeze(tuple(i for i, axis in enumerate(axes) if not axis))
         return {name: np.asarray(x) for name, x in arrays.items() if x.size}
 
     def from_arrays(self, arrays: Arrays, blank: Parameters, own_groups: bool = True) -> Parameters:

@@ -24,7 +24,7 @@ from stickzoo.inference import (
     named,
 )
 
-from ..fit import Fit
+from ...fit import Fit
 from .design import Design
 
 _CVB_STEPS = 30  # each time that the labels settle
@@ -154,7 +154,8 @@ class Start:
         source = next((source for source, order in orders.items() if labels.shape == order.shape), None)
         if source is None or pd.isna(labels).any():
             raise InputError(
-                f"init needs one label for each of the {len(orders[view.row_level]):,} rows, or for each unit of level {level + 1}"
+                f"init needs one label for each of the {len(orders[view.row_level]):,} rows, "
+                f"or for each unit of level {level + 1}"
             )
         numbered = labels.dtype.kind in "iu" and 0 <= labels.min() <= labels.max() < size
         codes = labels if numbered else pd.factorize(labels, sort=True)[0]

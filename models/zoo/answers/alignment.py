@@ -43,7 +43,9 @@ def align(labels: Int[np.ndarray, "chain draw unit"], size: int, best: int, fixe
 
     reference = votes(best)
     agreeing = np.array([distance(votes(chain), reference) < _APART for chain in range(chains)])
-    return by_size(order, agreeing, np.mean([votes(chain) for chain in np.flatnonzero(agreeing)], axis=0), fixed)
+    return by_size(
+        order, agreeing, np.mean([votes(chain) for chain in range(chains) if agreeing[chain]], axis=0), fixed
+    )
 
 
 def by_size(

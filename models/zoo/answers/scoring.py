@@ -6,10 +6,10 @@ from jaxtyping import Bool
 from stickzoo.data import InputError, View
 from stickzoo.inference import queries
 
-from ..results import Score, hidden_points
+from ...results import Score, hidden_points
+from ..fitting.reals import sequences
+from ..fitting.words import WordEmission, padded
 from .posterior import Posterior
-from .reals import sequences
-from .words import WordEmission, padded
 
 
 def score(posterior: Posterior, view: View) -> Score:

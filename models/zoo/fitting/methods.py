@@ -10,8 +10,8 @@ import numpy as np
 from stickzoo.data import InputError
 from stickzoo.inference import CHUNK, EM, MixtureState, Report, Runner, appraise, is_topic_model, named
 
-from ..priors import whole
-from ..results import Arrays, Draws
+from ...priors import whole
+from ...results import Arrays, Draws
 from .design import Design
 from .start import Start
 

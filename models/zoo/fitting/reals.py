@@ -9,8 +9,8 @@ from jaxtyping import Bool, Float, Int
 from stickzoo.data import InputError, View
 from stickzoo.inference import Diagonal, Family, Normals, Prior, Readings, Regression, Regressions
 
-from ..families import Autoregressive, Gaussian
-from ..fixed import Fixed, Gaussians
+from ...families import Autoregressive, Gaussian
+from ...fixed import Fixed, Gaussians
 from .words import padded
 
 Vector = Float[np.ndarray, " value"]
@@ -118,7 +118,7 @@ class RealEmission:
             patterns, pattern = np.unique(seen, axis=0, return_inverse=True)
             gaps = (pattern, padded(patterns, True))
         filled: Any = np.nan_to_num(joint) * present[:, None]
-        return Regression(self.order * size), Readings(filled, present, *gaps), present  # type: ignore[arg-type]
+        return Regression(self.order * size), Readings(filled, present, *gaps), present
 
 
 def sequences(view: View) -> Int[np.ndarray, " point"]:

@@ -3,10 +3,10 @@
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 from numpyro.distributions import Distribution, constraints
 
-from ..distributions import draw_each
+from ...distributions import draw_each
 
 
 class Markov(Distribution):
@@ -69,10 +69,16 @@ class Series(Distribution):
     pytree_data_fields = ("offset", "slopes", "root", "center", "scale", "step", "has_lags", "seen")
     support = constraints.independent(constraints.real, 2)
 
-    def __init__(self, *arrays: Array | Float[Array, "..."]) -> None:
-        self.offset, self.slopes, self.root, self.center, self.scale, self.step, self.has_lags, self.seen = map(
-            jnp.asarray, arrays
-        )
+    def __init__(
+        self,
+        laws: tuple[Float[Array, "point value"], Float[Array, "point value lag"], Float[Array, "point value value"]],
+        units: tuple[ArrayLike, ArrayLike, ArrayLike],
+        has_lags: Bool[ArrayLike, " point"],
+        seen: Bool[ArrayLike, "point value"],
+    ) -> None:
+        self.offset, self.slopes, self.root = laws
+        self.center, self.scale, self.step = map(jnp.asarray, units)
+        self.has_lags, self.seen = jnp.asarray(has_lags), jnp.asarray(seen)
         super().__init__((), self.offset.shape)
 
     def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Float[Array, "... point value"]:
@@ -93,7 +99,7 @@ class Series(Distribution):
         # An unseen value becomes an independent standard normal at 0, whose density is then taken back.
         covariance = jnp.where(self.seen[:, None] & self.seen[..., None], root @ root.mT, jnp.eye(len(self.center)))
         whole = jax.scipy.stats.multivariate_normal.logpdf(jnp.where(self.seen, value - mean, 0), 0 * mean, covariance)
-        return whole.sum() + (~self.seen).sum() * jnp.log(2 * jnp.pi) / 2
+        return jnp.sum(whole) + (~self.seen).sum() * jnp.log(2 * jnp.pi) / 2
 
     @property
     def _order(self) -> int:

@@ -9,8 +9,8 @@ import pandas as pd
 from stickzoo.data import InputError
 from stickzoo.evaluation import Panel, keyword_bars, ribbon, scatter, stacked, stacked_shares
 
+from ..fitting.reals import RealEmission, sequences
 from .posterior import Posterior
-from .reals import RealEmission, sequences
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

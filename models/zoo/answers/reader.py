@@ -10,13 +10,13 @@ import pandas as pd
 from stickzoo.data import InputError, View, as_points, notify
 from stickzoo.inference import named, queries
 
-from ..fixed import Gaussians
-from ..results import Score
+from ...fixed import Gaussians
+from ...results import Score
+from ..fitting.design import Design
+from ..fitting.words import WordEmission
 from . import pictures, scoring
 from .alignment import SIZEABLE
-from .design import Design
 from .posterior import Posterior, Probabilities
-from .words import WordEmission
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -38,7 +38,7 @@ class ZooReader:
 
     def labels(self, new: Any, level: int | None) -> pd.DataFrame:
         view = self._view(new)
-        target, columns = self._target(view, level), {}
+        target, columns = self._target(view, level), dict[str, Any]()
         shares = {m: view.averaged(own, view.levels[m], target) for m, own in self._smoothed(view).items()}
         columns |= {named("label", m): own.argmax(1) for m, own in shares.items()}
         columns |= {named("probability", m): own.max(1).astype(float) for m, own in shares.items()}
@@ -136,7 +136,7 @@ class ZooReader:
             used = draws.traces[named("clusters", level)]
             return float(np.median(used) if draws.method == "gibbs" else used[0, -1])
         return float(
-            np.median([np.bincount(np.unique(own) // size).max() for own in np.vstack(draws.thinned["label"])])
+            np.median([np.bincount(np.unique(own) // size).max() for own in np.concatenate(draws.thinned["label"])])
         )
 
     def _in_use(self) -> int:

@@ -1,0 +1,1 @@
+"""What the zoo's NumPyro programs are written with, and simulation from them."""
