@@ -1,11 +1,17 @@
 """Random draws on whole arrays, in logs."""
 
+from functools import reduce
+from itertools import accumulate
+
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .special import NEVER
+
+_LARGE = 100_000  # elements
+_MOST_UNROLLED = 128  # labels; more would compile slowly
 
 
 def uniform(key: PRNGKeyArray, shape: tuple[int, ...] = ()) -> Float[Array, "..."]:
@@ -19,23 +25,39 @@ def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float
     One rejection loop serves the whole array, where `jax.random.loggamma` runs a loop per element.
     Gamma(a) = Gamma(a + 1) U^(1/a) keeps small concentrations from underflowing.
     """
-    d = concentration + 2 / 3
-
-    def attempt(carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        number, drawn = carry
-        for_normal, for_test, for_power = uniform(jax.random.fold_in(key, number), (3, *d.shape))
-        x = jnp.sqrt(2.0) * lax.erf_inv(2 * for_normal - 1)
-        w = x / jnp.sqrt(9 * d)
-        # The test's terms cancel to order w^4, so for a large concentration take their series.
-        series = w**4 * (-3 / 4 + w * (3 / 5 - w / 2))
-        excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (jnp.log1p(w) - w + w**2 / 2 - w**3 / 3))
-        accepted = (w > -1) & (jnp.log(for_test) < d * excess)
-        proposal = jnp.log(d) + 3 * jnp.log1p(w) + jnp.log(for_power) / concentration
-        return number + 1, jnp.where(jnp.isposinf(drawn) & accepted, jnp.maximum(proposal, NEVER), drawn)
-
     # +inf marks the draws still to be made. A concentration that is not finite gives NaN rather than a loop.
-    pending = jnp.where(jnp.isfinite(d), jnp.inf, jnp.nan).astype(d.dtype)
-    return lax.while_loop(lambda carry: jnp.isposinf(carry[1]).any(), attempt, (jnp.asarray(0), pending))[1]
+    pending = jnp.where(jnp.isfinite(concentration), jnp.inf, jnp.nan).astype(float)
+
+    def retry_all(number: Array, drawn: Array) -> Array:
+        return jnp.where(jnp.isposinf(drawn), _attempt(jax.random.fold_in(key, number), concentration), drawn)
+
+    def retry_some(number: Array, drawn: Array) -> Array:
+        """Under one in twenty is refused, so in a large array it pays to gather those."""
+        (cells,) = jnp.nonzero(jnp.isposinf(drawn).ravel(), size=drawn.size // 16, fill_value=drawn.size)
+        own = concentration.ravel().at[cells].get(mode="clip")
+        keys = jax.vmap(jax.random.fold_in, (None, 0))(key, 4 * number + jnp.arange(4))
+        tries = jax.vmap(_attempt, (0, None))(keys, own)
+        first = reduce(lambda kept, later: jnp.where(jnp.isposinf(kept), later, kept), tries)
+        return drawn.ravel().at[cells].set(first, mode="drop").reshape(drawn.shape)
+
+    retry, start = (retry_all, (0, pending))
+    if concentration.size >= _LARGE:
+        retry, start = retry_some, (1, retry_all(jnp.asarray(0), pending))
+    return lax.while_loop(lambda carry: jnp.isposinf(carry[1]).any(), lambda c: (c[0] + 1, retry(*c)), start)[1]
+
+
+def _attempt(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+    """Logs of Gamma draws, or +inf where they are refused."""
+    d = concentration + 2 / 3
+    for_normal, for_test, for_power = uniform(key, (3, *d.shape))
+    x = jnp.sqrt(2.0) * lax.erf_inv(2 * for_normal - 1)
+    w = x / jnp.sqrt(9 * d)
+    # The test's terms cancel to order w^4, so for a large concentration take their series.
+    series = w**4 * (-3 / 4 + w * (3 / 5 - w / 2))
+    excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (jnp.log1p(w) - w + w**2 / 2 - w**3 / 3))
+    accepted = (w > -1) & (jnp.log(for_test) < d * excess)
+    proposal = jnp.log(d) + 3 * jnp.log1p(w) + jnp.log(for_power) / concentration
+    return jnp.where(accepted, jnp.maximum(proposal, NEVER), jnp.inf)
 
 
 def log_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows k"]) -> Float[Array, "*rows k"]:
@@ -57,3 +79,13 @@ def pick(quantile: Float[Array, "*rows"], weights: Float[Array, "*rows k"]) -> I
     size = weights.shape[-1]
     cumulative = jnp.matmul(weights, jnp.tri(size, dtype=weights.dtype).T, precision="highest")
     return jnp.minimum((cumulative < quantile[..., None] * cumulative[..., -1:]).sum(-1), size - 1)
+
+
+def pick_many(
+    quantile: Float[Array, " row"], weights: Float[Array, "row k"]
+) -> tuple[Int[Array, " row"], Float[Array, " row"]]:
+    """As `pick`, with each row's total. Unrolled partial sums fuse into one loop, which is faster still."""
+    if weights.shape[1] > _MOST_UNROLLED:
+        return pick(quantile, weights), weights.sum(1)
+    *partial, total = accumulate(weights[:, k] for k in range(weights.shape[1]))
+    return sum((below < quantile * total for below in partial), jnp.zeros(len(total), int)), total

@@ -68,10 +68,11 @@ class Regression:
         def evaluate(chunk: tuple[Array, Array, Array | None]) -> Scaled:
             joint, present, pattern = chunk
             if pattern is None:
-                white, own = _einsum("nj,kdj->nkd", joint, linear[0]) - offset[0], constant
+                squares, own = ((_einsum("nj,jdk->ndk", joint, linear[0].T) - offset[0].T) ** 2).sum(1), constant
             else:
-                white, own = (linear[pattern] * joint[:, None, None]).sum(-1) - offset[pattern], constant[pattern]
-            return Scaled.of(jnp.where(present[:, None], own - (white**2).sum(-1) / 2, 0).reshape(-1, *shape))
+                white = (linear[pattern] * joint[:, None, None]).sum(-1) - offset[pattern]
+                squares, own = (white**2).sum(-1), constant[pattern]
+            return Scaled.of(jnp.where(present[:, None], own - squares / 2, 0).reshape(-1, *shape))
 
         return Evidence(evaluate, values[:3])
 

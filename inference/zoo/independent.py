@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
-from ..draws import pick
+from ..draws import pick_many
 from ..evidence import Evidence, Scaled
 from .nesting import Labels, Nesting
 from .structure import Structure
@@ -42,8 +42,8 @@ class Independent:
         def draw(scaled: Scaled, chunk: tuple[Array, list[Array], Array | None]) -> tuple[Array, Array]:
             group, above, quantile = chunk
             weights = given(rows, above, group) * given(scaled.relative, above)
-            label = weights.argmax(-1) if quantile is None else pick(quantile, weights)
-            return label, jnp.log(weights.sum(-1)) + given(scaled.log_scale, above)
+            label, total = (weights.argmax(1), weights.sum(1)) if quantile is None else pick_many(quantile, weights)
+            return label, jnp.log(total) + given(scaled.log_scale, above)
 
         label, log_evidence = evidence.map(draw, (self._groups(), above, quantiles and quantiles[level]))
         return {level: label}, log_evidence

@@ -7,7 +7,7 @@ from proof import FALSE_ALARM
 from scipy import stats
 
 from stickzoo.inference import runs
-from stickzoo.inference.draws import choose, log_gamma, uniform
+from stickzoo.inference.draws import choose, log_gamma, pick_many, uniform
 from stickzoo.inference.lanes import pack
 from stickzoo.inference.scalars import redraw
 from stickzoo.inference.special import log_rising_excess
@@ -16,8 +16,9 @@ KEY = jax.random.key(0)
 
 
 @pytest.mark.parametrize("concentration", [1e-3, 0.3, 1.0, 7.0, 3e4])
-def test_log_gamma(concentration):
-    drawn = np.asarray(log_gamma(KEY, jnp.full(100_000, concentration)), float)
+@pytest.mark.parametrize("size", [90_000, 110_000], ids=["retried whole", "retried gathered"])
+def test_log_gamma(concentration, size):
+    drawn = np.asarray(log_gamma(KEY, jnp.full(size, concentration)), float)
     assert stats.kstest(drawn, stats.loggamma(concentration).cdf).pvalue > FALSE_ALARM
 
 
@@ -27,6 +28,14 @@ def test_choose_follows_the_weights_and_never_takes_a_zero():
     counts = np.bincount(choose(quantiles, jnp.log(weights) - 300), minlength=6)
     assert not counts[weights == 0].any()
     assert stats.chisquare(counts[weights > 0], len(quantiles) * weights[weights > 0]).pvalue > FALSE_ALARM
+
+
+@pytest.mark.parametrize("size", [6, 200], ids=["unrolled", "by a product"])
+def test_picking_from_plain_weights(size):
+    weights = np.pad([0, 2.0, 0, 5, 3, 0], (0, size - 6))
+    labels, totals = pick_many(uniform(KEY, (20_000,)), jnp.tile(weights, (20_000, 1)))
+    assert set(totals.tolist()) == {10}
+    assert stats.chisquare(np.bincount(labels)[[1, 3, 4]], [4000, 10_000, 6000]).pvalue > FALSE_ALARM
 
 
 def test_slice_sampling_reaches_a_conjugate_posterior():
