@@ -17,7 +17,7 @@ from .scalars import Prior, starting_value
 from .special import NEVER
 from .zoo import queries
 from .zoo.appraisal import appraise
-from .zoo.cvb import CVB, cells_of, is_topic_model
+from .zoo.cvb import CVB, Shares, cells_of, is_topic_model
 from .zoo.em import EM
 from .zoo.gibbs import Gibbs
 from .zoo.nesting import Data, nest, padded_size
@@ -58,6 +58,7 @@ __all__ = [
     "Run",
     "Runner",
     "Search",
+    "Shares",
     "Sharing",
     "State",
     "Steering",

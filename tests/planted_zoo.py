@@ -87,7 +87,7 @@ def three_levels(seed=0):
     """Two kinds of patient, four kinds of recording, and five blobs that the recordings share."""
     rng, recording = np.random.default_rng(seed), np.arange(12 * 8 * 30) // 30
     top = rng.permutation(np.arange(12) % 2).repeat(8)
-    kind = (2 * top + rng.integers(2, size=96))[recording]
+    kind = (2 * top + np.arange(96) % 2)[recording]  # an uneven mix would rightly set a patient apart
     label = kind + rng.integers(2, size=len(kind))
     data = sz.Grouped.from_arrays(blobs(rng, label), {"patient": recording // 8, "recording": recording})
     return data, {"label": label, "label_2": kind, "label_3": top[recording]}

@@ -11,13 +11,13 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax.scipy.linalg import solve_triangular
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ..draws import log_gamma
 from ..evidence import Evidence, Scaled, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
+from ..triangular import cholesky, inverse, log_determinant
 from .family import Scalars
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
@@ -162,28 +162,28 @@ class Regression:
         return self._estimate(statistics, scalars, statistics.centre.shape[1] + 2)
 
     def log_prior(self, parameters: Regressions, scalars: Scalars) -> Scalar:
-        whitener, size = _inverse(parameters.root), parameters.mean.shape[1]
+        whitener, size = inverse(parameters.root), parameters.mean.shape[1]
         squares = scalars["spread"] * (whitener**2).sum()
         squares += scalars["shrinkage"] * (_einsum("kde,ke->kd", whitener, parameters.mean) ** 2).sum()
         squares += scalars.get("lag_shrinkage", 1) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
-        return -(scalars["degrees"] + size + self.lags + 2) * _log_determinant(parameters.root).sum() - squares / 2
+        return -(scalars["degrees"] + size + self.lags + 2) * log_determinant(parameters.root).sum() - squares / 2
 
     def log_likelihood(self, parameters: Regressions, statistics: Moments) -> Float[Array, " atom"]:
-        whitener, (weight, centre, scatter) = _inverse(parameters.root), statistics
+        whitener, (weight, centre, scatter) = inverse(parameters.root), statistics
         linear = jnp.concatenate([-_einsum("kde,kej->kdj", whitener, parameters.slopes), whitener], -1)
         miss = _einsum("kdj,kj->kd", linear, centre) - _einsum("kde,ke->kd", whitener, parameters.mean)
         squares = _einsum("kdi,kij,kdj->k", linear, scatter, linear) + weight * (miss**2).sum(1)
-        return -weight * (miss.shape[1] * _LOG_TAU / 2 + _log_determinant(parameters.root)) - squares / 2
+        return -weight * (miss.shape[1] * _LOG_TAU / 2 + log_determinant(parameters.root)) - squares / 2
 
     def log_marginal(self, statistics: Moments, scalars: Scalars) -> Float[Array, " atom"]:
         posterior, weight, degrees = self._posterior(statistics, scalars), statistics.weight, scalars["degrees"]
         size = posterior.root.shape[-1]
         widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(weight / scalars["shrinkage"])
         widths += (
-            degrees * jnp.log(scalars["spread"]) - weight * jnp.log(jnp.pi) - 2 * _log_determinant(posterior.lag_root)
+            degrees * jnp.log(scalars["spread"]) - weight * jnp.log(jnp.pi) - 2 * log_determinant(posterior.lag_root)
         )
         gammas = log_rising((degrees - jnp.arange(size)) / 2, weight[:, None] / 2).sum(1)
-        return size * widths / 2 + gammas - posterior.degrees * _log_determinant(posterior.root)
+        return size * widths / 2 + gammas - posterior.degrees * log_determinant(posterior.root)
 
     def affinity(self, statistics: Moments, scalars: Scalars) -> Float[Array, "atom atom"]:
         def with_each(one: Moments) -> Array:
@@ -203,7 +203,7 @@ class Regression:
         pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
         prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scalars["spread"])
         # The last term covers rounding, which could otherwise leave collinear columns without a root.
-        root = jnp.linalg.cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
+        root = cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
         return _Posterior(
             root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + weight
         )
@@ -232,11 +232,11 @@ def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "patter
     """By pattern: the inverse root of the observed values' covariance, 0 elsewhere, and the density's constant."""
     size = root.shape[-1]
     if patterns is None:
-        return _inverse(root)[None], -_log_determinant(root)[None] - size * _LOG_TAU / 2
+        return inverse(root)[None], -log_determinant(root)[None] - size * _LOG_TAU / 2
     both = (patterns[:, :, None] & patterns[:, None])[:, None]
     covariance = _einsum("kde,kfe->kdf", root, root) * (1 + 1e-6 * jnp.eye(size))
-    seen = jnp.linalg.cholesky(jnp.where(both, covariance, jnp.eye(size)))
-    return _inverse(seen) * both, -_log_determinant(seen) - patterns.sum(1, keepdims=True) * _LOG_TAU / 2
+    seen = cholesky(jnp.where(both, covariance, jnp.eye(size)))
+    return inverse(seen) * both, -log_determinant(seen) - patterns.sum(1, keepdims=True) * _LOG_TAU / 2
 
 
 def _gains(root: Array, patterns: Array) -> Float[Array, "pattern atom value value"]:
@@ -245,14 +245,5 @@ def _gains(root: Array, patterns: Array) -> Float[Array, "pattern atom value val
     return _einsum("kde,kfe,pkgf,pkgh->pkdh", root, root, whitener, whitener)
 
 
-def _inverse(root: Array) -> Array:
-    return solve_triangular(root, jnp.broadcast_to(jnp.eye(root.shape[-1]), root.shape), lower=True)
-
-
 def _divided(matrix: Array, lower: Array) -> Array:
-    """matrix @ inverse(lower)."""
-    return jax.lax.linalg.triangular_solve(lower, matrix, lower=True) if matrix.size else matrix
-
-
-def _log_determinant(root: Array) -> Array:
-    return jnp.log(jnp.diagonal(root, axis1=-2, axis2=-1)).sum(-1)
+    return _einsum("kij,kjl->kil", matrix, inverse(lower))

@@ -64,17 +64,20 @@ class CVB:
     mixture: Mixture
 
     def init(self, key: PRNGKeyArray, data: Cells, hyper: Steering) -> Shares:
-        return self.start(key, self.mixture.blank(data.data, hyper), data, 1.0)
+        return self.start(key, self.mixture.blank(data.data, hyper), data)
 
     @partial(jax.jit, static_argnums=0)
-    def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells, doubt: float) -> Shares:
-        """Shares from labels. The fraction `doubt` of each cell is spread at random over the topics in use."""
+    def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells) -> Shares:
+        """Shares from labels. Half of each cell is spread at random over the topics.
+
+        Under sticks, a topic that is not in use gets no share, now or later: flat topics would soak up tokens.
+        """
         size, labels, observed = self.mixture.atoms, state.labels[0], cells.data.observed
         held = jnp.zeros((len(cells.tokens), size)).at[cells.of_point, labels].add(observed)
-        noise = uniform(key, held.shape) * (held.sum(0) > 0) + 1e-12
-        shares = (1 - doubt) * held / jnp.maximum(cells.tokens, 1)[:, None] + doubt * noise / noise.sum(
-            1, keepdims=True
-        )
+        noise = uniform(key, held.shape)
+        if self.mixture.structure.layers[0].prior == "sticks":
+            noise *= jnp.zeros(size, bool).at[labels].max(observed | ~observed.any())
+        shares = (held / jnp.maximum(cells.tokens, 1)[:, None] + noise / noise.sum(1, keepdims=True)) / 2
         return self._summed(state.parameters, shares, cells)
 
     @partial(jax.jit, static_argnums=0)
@@ -102,7 +105,7 @@ class CVB:
                 )
             else:
                 fit = jnp.exp(components.log_topics.T)[word]
-            joint = (jnp.maximum(state.by_group[group] - own, 0) + pseudo) * fit + 1e-30
+            joint = jnp.where(own > 0, (jnp.maximum(state.by_group[group] - own, 0) + pseudo) * fit + 1e-30, 0)
             total = joint.sum(1)
             return joint / total[:, None], count * jnp.log(total / (jnp.maximum(lengths[group] - 1, 0) + pseudo.sum()))
 

@@ -28,6 +28,7 @@ def test_any_shuffle_of_tokens_can_be_undone():
     rng = np.random.default_rng(0)
     for _ in range(50):
         words, outer, inner = rng.integers(0, 4, (3, rng.integers(1, 30)))
+        inner -= pd.Series(inner).groupby(outer).transform("min").to_numpy()  # numbered afresh
         text = Transcripts.of(sz.Grouped.from_arrays(words, [outer, inner]))
         token = text.input_order(1)
         assert np.array_equal(text.words[token], words)

@@ -6,7 +6,7 @@ import pytest
 from proof import FALSE_ALARM
 from scipy import stats
 
-from stickzoo.inference import runs
+from stickzoo.inference import runs, triangular
 from stickzoo.inference.draws import choose, log_gamma, pick_many, uniform
 from stickzoo.inference.lanes import pack
 from stickzoo.inference.scalars import redraw
@@ -74,3 +74,10 @@ def test_packed_sequences_stay_apart_and_memory_follows_their_total():
         assert len(set(slots)) == len(slots)
         assert np.array_equal(lanes.offsets // lanes.length, (lanes.offsets + lengths - 1) // lanes.length)
         assert lanes.number * lanes.length <= 2.5 * len(slots)
+
+
+def test_triangular_factors_match_numpy():
+    factors = np.random.default_rng(0).normal(size=(2, 3, 7, 12))
+    root = np.linalg.cholesky(factors @ factors.mT)
+    np.testing.assert_allclose(triangular.cholesky(jnp.asarray(factors @ factors.mT)), root, atol=1e-5)
+    np.testing.assert_allclose(triangular.inverse(jnp.asarray(root)), np.linalg.inv(root), atol=1e-5)

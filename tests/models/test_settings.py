@@ -24,7 +24,7 @@ def test_replace_makes_a_copy():
     assert (changed.dos, model.dos) == ("C-C-F;C-F-NP-S;G-P-S;N", "C-C-G;C-G-NP-S;G-P-S;N")
 
 
-@pytest.mark.parametrize("kind", priors._DISTRIBUTIONS)
+@pytest.mark.parametrize("kind", priors.DISTRIBUTIONS)
 def test_every_allowed_prior_survives_json(kind):
     prior = getattr(dist, kind)(*[0.5, 3.0][: 1 if kind in ("Chi2", "Exponential", "HalfCauchy", "HalfNormal") else 2])
     saved = json.dumps(priors.encode(sz.DP(prior)))

@@ -147,3 +147,10 @@ def test_the_sweep_lowers_for_cuda(name):
     state = mixture.blank(data, design.steering)
     sweep = jax.jit(lambda key: Gibbs(mixture).step(key, state, data, design.steering)[1].traced)
     assert jax.export.export(sweep, platforms=["cuda"])(jax.random.key(0)).platforms == ("cuda",)
+
+
+def test_no_sweep_calls_lapack_which_deadlocks_chains_in_threads():
+    design = sz.DPMM()._design(sz.Grouped.from_arrays(np.where(REALS > 1, np.nan, REALS)))
+    mixture, data = design.fitted
+    sweep = jax.jit(lambda key: Gibbs(mixture).step(key, mixture.blank(data, design.steering), data, design.steering))
+    assert "lapack" not in sweep.lower(jax.random.key(0)).as_text()

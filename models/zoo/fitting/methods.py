@@ -88,10 +88,11 @@ def cvb(
     if not is_topic_model(design.fitted[0]):
         raise InputError("method='cvb' needs tokens with categorical components; use method='gibbs'")
     start = Start(design, seed, report)
-    states = start.states(init, whole("restarts", restarts, 1), 1, _rounds(design) * (init is None))
+    searched = init is None or design.structure.layers[0].prior == "sticks"
+    states = start.states(init, whole("restarts", restarts, 1), 1, _rounds(design) * searched)
     runner: Any = start.cvb
     return _optimise(
-        design, "cvb", runner, start.shares(states), steps, tol, report,
+        design, "cvb", runner, start.shares(states, CHUNK), steps, tol, report,
         lambda shares: runner.kernel.estimate(shares, runner.data, runner.hyper),
     )  # fmt: skip
 

@@ -18,6 +18,7 @@ from stickzoo.inference import (
     Report,
     Runner,
     Search,
+    Shares,
     Sharing,
     cells_of,
     is_topic_model,
@@ -49,7 +50,7 @@ class Start:
         search = Search(mixture, data, design.emission.fixed is not None, self.seed)
         states = self._given(init, count * tries)
         if search.fixed:
-            states = self.settle(states) if init is None else states
+            states = self.settle(self._given("all", count * tries)) if init is None else states
         elif structure.layers[0].prior == "dirichlet" and design.units(0) * mixture.atoms > _LARGE:
             rounds = 0  # with a given number of clusters, and this much data, one start serves
         if rounds and search.levels:
@@ -80,14 +81,16 @@ class Start:
         """Draw parameters that suit the labels."""
         return self._run(self.gibbs, states, 3, move_labels=False)
 
-    def shares(self, states: list[MixtureState]) -> list[Any]:
-        return [self.cvb.kernel.start(self._key(i), state, self.cvb.data, 0.5) for i, state in enumerate(states)]  # type: ignore[attr-defined]
+    def shares(self, states: list[MixtureState], steps: int) -> list[Shares]:
+        """CVB0 from the labels, for some steps."""
+        kernel = CVB(self.design.fitted[0])
+        return self._run(self.cvb, [kernel.start(self._key(i), x, self.cvb.data) for i, x in enumerate(states)], steps)
 
     def settle(self, states: list[MixtureState]) -> list[MixtureState]:
         if not self.by_cvb:
             return self._run(self.gibbs, self.adopt(states), self.sweeps)
-        shares = self._run(self.cvb, self.shares(states), _CVB_STEPS)
-        return [self.cvb.kernel.drawn(self._key(i), own, self.cvb.data) for i, own in enumerate(shares)]  # type: ignore[attr-defined]
+        kernel = CVB(self.design.fitted[0])
+        return [kernel.drawn(self._key(i), x, self.cvb.data) for i, x in enumerate(self.shares(states, _CVB_STEPS))]
 
     def _run(self, runner: Runner, states: list[Any], sweeps: int, move_labels: bool = True) -> list[Any]:
         """Hyperparameters are held, since they would adapt to passing faults of the labels and then protect them."""
