@@ -1,5 +1,6 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
+from .compiling import compiled
 from .families.diagonal import Diagonal, Normals
 from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
@@ -73,6 +74,7 @@ __all__ = [
     "appraise",
     "bucket",
     "cells_of",
+    "compiled",
     "is_topic_model",
     "lay_out",
     "named",

@@ -40,9 +40,9 @@ def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float
         first = reduce(lambda kept, later: jnp.where(jnp.isposinf(kept), later, kept), tries)
         return drawn.ravel().at[cells].set(first, mode="drop").reshape(drawn.shape)
 
-    retry, start = (retry_all, (0, pending))
+    retry, start = retry_all, (jnp.asarray(0), pending)
     if concentration.size >= _LARGE:
-        retry, start = retry_some, (1, retry_all(jnp.asarray(0), pending))
+        retry, start = retry_some, (jnp.asarray(1), retry_all(*start))
     return lax.while_loop(lambda carry: jnp.isposinf(carry[1]).any(), lambda c: (c[0] + 1, retry(*c)), start)[1]
 
 

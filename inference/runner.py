@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 from rich.console import Console
 from rich.progress import Progress
 
+from .compiling import compiled
 from .scalars import in_fixed_order
 
 CHUNK = 10  # sweeps between returns to the host
@@ -128,18 +128,17 @@ def progress_bar(wanted: bool = True) -> Iterator[Report]:
         yield report
 
 
-def _key(seed: Array, chain: Array, sweep: Array | int) -> PRNGKeyArray:
+def _key(seed: ArrayLike, chain: ArrayLike, sweep: ArrayLike) -> PRNGKeyArray:
     return jax.random.fold_in(jax.random.fold_in(jax.random.key(seed), chain), sweep)
 
 
-@partial(jax.jit, static_argnums=0)
-def _init(kernel: Kernel, seed: Array, chain: Array, data: Any, hyper: Any) -> Any:
+@compiled(0)
+def _init(kernel: Kernel, seed: ArrayLike, chain: ArrayLike, data: Any, hyper: Any) -> Any:
     return kernel.init(_key(seed, chain, 0), data, hyper)
 
 
-@partial(jax.jit, static_argnums=0)
-def _chunk(
-    kernel: Kernel, seed: Array, chain: Array, state: Any, data: Any, hyper: Any, first: Array, count: Array
+def _scan(
+    kernel: Kernel, seed: ArrayLike, chain: ArrayLike, state: Any, data: Any, hyper: Any, first: int, count: int
 ) -> tuple[Any, Info]:
     """Scan `count` sweeps. The rest of the chunk idles, so one compilation serves every count."""
     step = jax.jit(lambda key, state: kernel.step(key, state, data, hyper))  # traced once, for its shapes and the scan
@@ -156,11 +155,12 @@ def _chunk(
     return state, Info(traced, sums)
 
 
-@partial(jax.jit, static_argnums=0)
-def _batch(kernel: Kernel, seed: Array, chains: Array, states: Any, *shared: Any) -> tuple[Any, Info]:
-    result: tuple[Any, Info] = jax.vmap(lambda chain, state: _chunk(kernel, seed, chain, state, *shared))(
-        chains, states
-    )
+_chunk = compiled(0)(_scan)
+
+
+@compiled(0)
+def _batch(kernel: Kernel, seed: ArrayLike, chains: ArrayLike, states: Any, *shared: Any) -> tuple[Any, Info]:
+    result: tuple[Any, Info] = jax.vmap(lambda chain, state: _scan(kernel, seed, chain, state, *shared))(chains, states)
     return result
 
 

@@ -4,12 +4,11 @@ The score is that of Cheeseman and Stutz (1996): the data's density at the label
 summed out, less the Occam factor of the labelled data. Unlike the labels' own probability, it does not punish overlap.
 """
 
-from functools import partial
-
 import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+from ..compiling import compiled
 from ..families.words import overlap
 from ..special import log_polya, log_rising
 from .nesting import Data
@@ -18,7 +17,7 @@ from .structure import named
 from .weights import Rows, Table
 
 
-@partial(jax.jit, static_argnums=(0, 3))
+@compiled(0, 3)
 def appraise(
     mixture: Mixture, data: Data, state: MixtureState, fixed: bool
 ) -> tuple[Parameters, Float[Array, " term"]]:
@@ -45,7 +44,7 @@ def appraise(
     return parameters, jnp.concatenate([*terms, mixture.label_posterior(data, parameters).log_evidence()])
 
 
-@partial(jax.jit, static_argnums=(0, 3))
+@compiled(0, 3)
 def affinity(mixture: Mixture, data: Data, state: MixtureState, level: int) -> Float[Array, "label label"]:
     """Which labels of a level are most alike: in what they hold, and in where they are used."""
     structure, rows = mixture.structure, mixture.rows(data)

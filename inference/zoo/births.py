@@ -35,7 +35,7 @@ class Births:
             for label in used:
                 members = np.flatnonzero(counted & (own == label))
                 blocks, member_of = np.unique(block[members], return_inverse=True)
-                parts, gain = kmeans(rng, features[blocks], layer.size if len(used) == 1 else 2)
+                parts, gain = kmeans(rng, features[blocks], self._most_parts(level) if len(used) == 1 else 2)
                 offers.append((gain, members, parts[member_of]))
             for _, members, parts in sorted(offers, key=lambda offer: -offer[0])[: len(free)]:
                 own[members], free = np.append(own[members[0]], free)[parts], free[1:]
@@ -45,6 +45,13 @@ class Births:
 
     def counted(self, level: int) -> np.ndarray:
         return np.asarray(self.data.nesting.real[level] if level else self.data.observed)
+
+    def _most_parts(self, level: int) -> int:
+        """A full covariance fits worst with about as many points as dimensions, so smaller parts would not merge."""
+        layer = self.mixture.structure.layers[level]
+        if level or layer.prior != "sticks" or not isinstance(self.mixture.family, Regression):
+            return layer.size
+        return int(np.clip(self.counted(0).sum() // (2 * self.data.values.joint.shape[1]), 2, layer.size))
 
     @cached_property
     def _sketch(self) -> Sketch:

@@ -5,7 +5,6 @@ take their most probable values given the expected table counts.
 """
 
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, NamedTuple
 
 import jax
@@ -16,6 +15,7 @@ from jax.scipy.special import digamma
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .. import sticks
+from ..compiling import compiled
 from ..draws import pick, uniform
 from ..evidence import in_chunks
 from ..families.words import CONCENTRATION, Words
@@ -66,7 +66,7 @@ class CVB:
     def init(self, key: PRNGKeyArray, data: Cells, hyper: Steering) -> Shares:
         return self.start(key, self.mixture.blank(data.data, hyper), data)
 
-    @partial(jax.jit, static_argnums=0)
+    @compiled(0)
     def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells) -> Shares:
         """Shares from labels. Half of each cell is spread at random over the topics.
 
@@ -80,7 +80,7 @@ class CVB:
         shares = (held / jnp.maximum(cells.tokens, 1)[:, None] + noise / noise.sum(1, keepdims=True)) / 2
         return self._summed(state.parameters, shares, cells)
 
-    @partial(jax.jit, static_argnums=0)
+    @compiled(0)
     def drawn(self, key: PRNGKeyArray, state: Shares, cells: Cells) -> MixtureState:
         """A label for every token, drawn from its cell's shares."""
         nesting = cells.data.nesting

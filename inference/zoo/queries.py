@@ -1,45 +1,52 @@
 """What one draw of the parameters says about some data, fitted or new."""
 
-from functools import partial
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import lax
 from jax.nn import logsumexp
-from jaxtyping import Array, Float, Int, PRNGKeyArray, UInt32
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, UInt32
 
 from .. import runs
+from ..compiling import compiled
 from ..draws import log_dirichlet, uniform
 from ..families.family import Family
 from .nesting import Data, Labels
 from .state import Mixture, Parameters
 
-_compiled = partial(jax.jit, static_argnums=0)
 
-
-@_compiled
+@compiled(0)
 def smoothed(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, Float[Array, "_unit _label"]]:
     return mixture.label_posterior(data, parameters).marginals()
 
 
-@_compiled
+@compiled(0)
 def filtered(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, Float[Array, "point _label"]]:
     return mixture.label_posterior(data, parameters).filtered()
 
 
-@_compiled
+@compiled(0)
 def best_path(mixture: Mixture, data: Data, parameters: Parameters) -> Labels:
     return mixture.label_posterior(data, parameters).draw(None)[0]
 
 
-@_compiled
+@compiled(0)
 def forecasts(mixture: Mixture, data: Data, parameters: Parameters) -> Float[Array, " point"]:
     """For a model that is one chain: each point's log density given those before it."""
     return mixture.label_posterior(data, parameters).log_evidence()
 
 
-@partial(jax.jit, static_argnums=(0, 3))
+@compiled(0)
+def mean_components(
+    mixture: Mixture, data: Data, parameters: Parameters, shares: Float[ArrayLike, "point atom"]
+) -> Any:
+    """Posterior means, given each point's shares of the components. `parameters` serve to fill the gaps."""
+    statistics = mixture.family.expected_statistics(parameters.components, data.values, jnp.asarray(shares))
+    return mixture.family.mean(statistics, parameters.scalars)
+
+
+@compiled(0, 3)
 def predictions(
     mixture: Mixture, data: Data, parameters: Parameters, family: Family, hidden: Any, point: Int[Array, " hidden"]
 ) -> Float[Array, " hidden"]:
@@ -49,9 +56,9 @@ def predictions(
     return logsumexp(jnp.log(jnp.maximum(shares, 1e-37)) + jnp.log(relative), axis=1) + log_scale
 
 
-@_compiled
+@compiled(0)
 def fold_in(
-    mixture: Mixture, data: Data, parameters: Parameters, seeds: UInt32[Array, " group"], first: int, sweeps: int
+    mixture: Mixture, data: Data, parameters: Parameters, seeds: UInt32[ArrayLike, " group"], first: int, sweeps: int
 ) -> tuple[Parameters, Parameters]:
     """Gibbs sweeps over the labels and the groups' own rows, with all that is shared held fixed.
 

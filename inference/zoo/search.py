@@ -30,11 +30,14 @@ class Search:
     seed: int
 
     def run(self, states: list[MixtureState], settle: Settle, rounds: int) -> list[MixtureState]:
-        """Improve each state apart. A round that makes one worse is undone."""
+        """Improve each state apart. A round that makes one worse is undone.
+
+        Greedy merges can stall, so the second round starts afresh, from one cluster.
+        """
         best = [-np.inf] * len(states)
         finite = [m for m in self.levels if self.mixture.structure.layers[m].prior == "dirichlet"]
         for turn in range(rounds):
-            tried = self.split(states, self.levels, 2 * turn)
+            tried = self.split(list(map(self._as_one, states)) if turn == 1 else states, self.levels, 2 * turn)
             for _ in range(2):
                 tried = _each(self._merged, settle(tried))
             tried = settle(self.split(tried, finite, 2 * turn + 1))
@@ -58,6 +61,9 @@ class Search:
 
     def score(self, state: MixtureState) -> float:
         return float(np.asarray(appraise(self.mixture, self.data, state, self.fixed)[1]).sum(dtype=np.float64))
+
+    def _as_one(self, state: MixtureState) -> MixtureState:
+        return state._replace(labels=tuple(own * (m not in self.levels) for m, own in enumerate(state.labels)))
 
     def _merged(self, state: MixtureState) -> MixtureState:
         """Try the likeliest pairs first, until several in a row fail. Small data can afford more tries."""

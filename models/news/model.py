@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from numpyro import handlers
 
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
-from stickzoo.inference import Prior, Report, progress_bar
+from stickzoo.inference import Prior, Report, compiled, progress_bar
 
 from ..fit import Fit, announced
 from ..fixed import Fixed
@@ -142,7 +142,7 @@ class News:
             trace = handlers.trace(handlers.seed(self.program, key)).get_trace(grouped(0 * sentence), observed=False)
             return {name: site["value"] for name, site in trace.items()}
 
-        sites = jax.device_get(jax.jit(draw)(jax.random.key(checked_seed(seed))))
+        sites = jax.device_get(compiled()(draw)(jax.random.key(checked_seed(seed))))
         boundary, category = sites.pop("boundary") > 0, sites.pop("category")
         label = np.cumsum(boundary) - 1
         if self.recurring:

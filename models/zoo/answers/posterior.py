@@ -108,10 +108,7 @@ class Posterior:
         if self.draws.method != "gibbs" or design.emission.fixed is not None:
             return ordered
         shares = np.pad(self.fitted[0], ((0, len(data.observed) - len(self.fitted[0])), (0, 0)))
-        family = mixture.family
-        return jax.jit(lambda own, values, *x: family.mean(family.expected_statistics(own, values, x[0]), x[1]))(
-            ordered, data.values, shares, self._scalars(parameters)
-        )
+        return queries.mean_components(mixture, data, Parameters(self._scalars(parameters), {}, ordered), shares)
 
     @cached_property
     def _estimate(self) -> Draws:

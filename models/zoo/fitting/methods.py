@@ -98,7 +98,7 @@ def cvb(
 
 
 def _rounds(design: Design) -> int:
-    return 2 + len(design.structure.clustered)
+    return 3 + len(design.structure.clustered)
 
 
 def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int, draws: int, keep: int) -> Draws:

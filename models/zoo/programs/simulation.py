@@ -9,7 +9,7 @@ import numpy as np
 from numpyro import handlers
 
 from stickzoo.data import Grouped, InputError
-from stickzoo.inference import named
+from stickzoo.inference import compiled, named
 
 from ...families import Categorical, Multinomial
 from ...fixed import Fixed
@@ -74,7 +74,7 @@ def simulate(
         trace = handlers.trace(handlers.seed(model.program, key)).get_trace(blank, observed=False)
         return {name: site["value"] for name, site in trace.items()}
 
-    sites = jax.device_get(jax.jit(draw)(jax.random.key(seed)))
+    sites = jax.device_get(compiled()(draw)(jax.random.key(seed)))
     values = sites.pop("words") if names is not None else sites.pop("values").astype(float)
     if not np.isfinite(values).all():
         raise InputError("the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points")

@@ -1,0 +1,39 @@
+"""`jax.jit` for the library's entry points, without a part of the CPU compiler that gives wrong numbers.
+
+In jaxlib 0.10, XLA hands reductions over large arrays to YNNPACK, which for some broadcasts silently gets the last
+rows wrong. It is left only the matrix products. The option goes with each function, so no global setting changes.
+"""
+
+from collections.abc import Callable
+from functools import cache, wraps
+from typing import Any, ParamSpec, TypeVar
+
+import jax
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def compiled(*static: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """A decorator. JAX allows such options only outermost, so one compiled function cannot call another."""
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        jitted = cache(lambda: jax.jit(function, static_argnums=static, compiler_options=_options()))
+
+        @wraps(function)
+        def call(*arguments: P.args, **keywords: P.kwargs) -> R:
+            return jitted()(*arguments, **keywords)
+
+        return call
+
+    return decorate
+
+
+@cache
+def _options() -> dict[str, Any] | None:
+    options = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+    try:
+        jax.jit(lambda: 0, compiler_options=options).lower().compile()
+    except jax.errors.JaxRuntimeError:  # a version without it
+        return None
+    return options

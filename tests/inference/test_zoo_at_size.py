@@ -1,0 +1,45 @@
+"""Compilers take other paths for large arrays than for the tiny ones of the exact tests, and have got them wrong."""
+
+import jax
+import numpy as np
+import pytest
+from planted_zoo import CASES
+from scipy.special import logsumexp
+
+from stickzoo.inference import compiled
+
+
+def test_a_reduction_that_jaxlib_miscompiles_by_default():
+    rng = np.random.default_rng(0)
+    weights, logs = rng.random((1, 1, 15, 30), np.float32), rng.random((3072, 1, 1, 30), np.float32)
+
+    def mixed(weights, logs):
+        top = logs.max(-1)
+        return jax.numpy.log((weights * jax.numpy.exp(logs - top[..., None])).sum(-1)) + top
+
+    np.testing.assert_allclose(compiled()(mixed)(weights, logs), logsumexp(logs + np.log(weights), axis=-1), rtol=1e-5)
+
+
+def test_three_levels_of_evidence_match_float64():
+    model, make = CASES["mlchdp"]
+    design, rng = model._design(make()[0]), np.random.default_rng(0)
+    mixture, data = design.fitted
+    scalars, weights, components = mixture.blank(data, design.steering).parameters
+    rows = {m: np.log(rng.dirichlet(np.ones(x.log_rows.shape[-1]), x.log_rows.shape[:-1])) for m, x in weights.items()}
+    weights = {m: x._replace(log_rows=rows[m]) for m, x in weights.items()}
+    components = components._replace(mean=rng.normal(size=components.mean.shape))
+
+    @compiled()
+    def evidence(data, parameters):
+        posterior = mixture.label_posterior(data, parameters)
+        return posterior.log_evidence(), posterior.draw(posterior.quantiles(jax.random.key(0)))[1]
+
+    by_patient, total = evidence(data, (scalars, weights, components))
+    variance, values = np.asarray(components.variance, float), np.asarray(data.values, float)[:2880, None]
+    logs = -((values - components.mean) ** 2 / variance + np.log(2 * np.pi * variance)).sum(-1) / 2
+    for level, members in ((0, 30), (1, 8)):
+        logs = logsumexp(logs[:, None] + rows[level].squeeze(), axis=-1)
+        logs = logs.reshape(-1, members, logs.shape[-1]).sum(1)
+    exact = logsumexp(logs + rows[2], axis=-1)
+    np.testing.assert_allclose(by_patient[:12], exact, rtol=1e-5)
+    assert total == pytest.approx(exact.sum(), rel=1e-5)
