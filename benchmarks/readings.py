@@ -39,6 +39,7 @@ def mocap(folder: Path) -> None:
         "hmmlearn, told 12, diagonal": lambda seed: peer("diag", seed),
         "hmmlearn, told 12, full": lambda seed: peer("full", seed),
         "HDPHMM()": lambda seed: ours(sz.HDPHMM(), seed),
+        "HDPHMM(40)": lambda seed: ours(sz.HDPHMM(40), seed),
         "HDPHMM, autoregressive": lambda seed: ours(sz.HDPHMM(components=sz.Autoregressive()), seed),
     }
     print("mocap6, over five seeds")

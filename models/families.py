@@ -31,12 +31,13 @@ class Multinomial(Value):
 class Gaussian(Value):
     """A datapoint is a real vector. In units of (value - center) / scale:
 
-        covariance ~ InverseWishart(degrees, spread x I);  mean ~ Normal(0, covariance / shrinkage)
+        covariance ~ InverseWishart(degrees) with mean spread x I;  mean ~ Normal(0, covariance / shrinkage)
 
     Args:
         covariance: "full", or "diagonal", which gives each value this prior by itself.
         center, scale: One number, or one for each value. By default, the data's means and standard deviations.
-        degrees: By default the dimension + 2, which makes `spread` the expected variance.
+        degrees: By default twice the dimension, and at least the dimension + 2. With fewer, in many dimensions, the
+            prior expects covariances that are nearly flat, and clusters fit so badly that they merge.
     """
 
     covariance: str = "full"

@@ -12,7 +12,7 @@ INNER, OUTER = np.array([0, 0, 1, 2, 2, 2, 3, 3]), np.array([0, 0, 0, 1, 1, 1, 1
 VALUES = np.random.default_rng(0).normal(size=(8, 2))
 GAPS = np.where(np.array([[0, 0], [0, 1], [0, 0], [0, 0], [1, 1], [0, 0], [0, 0], [1, 0]]), np.nan, VALUES)
 # Light tails, so that the statistics have small variances and short autoregressions stay tame.
-PRIOR = {"center": 0, "scale": 1, "spread": 5.0, "shrinkage": 0.7, "degrees": 7.0}
+PRIOR = {"center": 0, "scale": 1, "spread": 1.2, "shrinkage": 0.7, "degrees": 7.0}
 
 
 def reals(*groups, values=VALUES):

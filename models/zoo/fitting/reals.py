@@ -50,10 +50,12 @@ class RealEmission:
             step = _spread(np.diff(values, axis=0)[np.diff(sequences(view)) == 0])
         diagonal = getattr(components, "covariance", "") == "diagonal"
         least = 0 if diagonal else size - 1
-        if (degrees := components.degrees or least + 3.0) <= least:
+        if (degrees := components.degrees or max(least + 3.0, 2.0 * least + 2)) <= least:
             raise InputError(f"degrees must be more than {least} for {size} values")
         priors = {name: x for name, x in vars(components).items() if name in ("spread", "shrinkage", "lag_shrinkage")}
-        priors = {} if given else priors | {"degrees": degrees}
+        priors = (
+            {} if given else priors | {"degrees": degrees, "spread": components.spread * max(degrees - least - 2, 1)}
+        )
         return cls(columns, order, diagonal, vector("center", np.nanmean(values, 0)), scale, step, priors, given)
 
     def values(self, view: View) -> Float[np.ndarray, "point value"]:
