@@ -25,6 +25,8 @@ EXAMPLE_CATEGORIES = ("politics", "business", "sport")
 
 Source = str | os.PathLike[str]
 
+# Only dates with one reading: the year comes first, or the month is named.
+_DATE = r"\d{4}([-/.])\d\d?\1\d|(\d\d?[ -]+[A-Za-z]{3,}[ ,-]+|[A-Za-z]{3,}\.? +\d\d?,? +)\d{4}"
 _TIME = regex.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
 
 
@@ -144,10 +146,10 @@ def _seconds(cell: str) -> float:
 
 def _positions(cells: pd.Series) -> pd.Series:
     """An order column as numbers, since as text 10 would come before 2."""
-    if cells.str.match(r"\d{4}-\d\d-\d\d").any():
-        read = (
-            pd.to_datetime(cells, format="ISO8601", utc=True, errors="coerce") - pd.Timestamp(0, tz="UTC")
-        ).dt.total_seconds()
+    dated = cells.str.match(_DATE)
+    if dated.any():
+        dates = pd.to_datetime(cells.where(dated), format="mixed", utc=True, errors="coerce")
+        read = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
     elif cells.str.contains(r"[:/]|\..*\.").any():
         read = cells.map(_seconds)
     else:

@@ -15,6 +15,8 @@ from .numbers import numbers
 from .tables import as_names, select
 from .words import content_words, language_code
 
+_MOST_WORDS = 10_000_000  # in a vocabulary that is made up for bare ids
+
 # Id arrays, outermost first. A mapping also names them.
 Groups = Sequence[ArrayLike] | Mapping[str, ArrayLike]
 
@@ -64,6 +66,10 @@ class Grouped:
             raise InputError("values must be a non-empty vector or matrix of numbers; for text use from_texts")
         words = None
         if points.dtype.kind != "f" and points.ndim == 1:
+            if vocabulary is None and points.max() >= _MOST_WORDS:
+                raise InputError(
+                    f"word id {points.max()} is out of range; if these are real values, give them as floats"
+                )
             words = _vocabulary(vocabulary, int(points.max()) + 1)
             if len(outside := points[(points < 0) | (points >= len(words))]):
                 raise InputError(f"word id {outside[0]} is outside the vocabulary of {len(words)} words")

@@ -54,7 +54,13 @@ def test_an_empty_line_of_a_lone_column_is_no_row_but_na_is(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "order", [["10", "9", "-1"], ["1:00:00", "59:00", "0:05"], ["2026-10-01", "2026-09-30T23:00", "2025-12-31"]]
+    "order",
+    [
+        ["10", "9", "-1"],
+        ["2026/1/10", "9 Jan 2026", "Dec 31 2025"],
+        ["1:00:00", "59:00", "0:05"],
+        ["2026-10-01", "2026-09-30T23:00", "2025-12-31"],
+    ],
 )
 def test_orders(tmp_path, order):
     content = "t,x\n" + "".join(f"{t},{x}\n" for x, t in enumerate(order))

@@ -27,6 +27,21 @@ def test_format_1_keeps_its_answers(name):
         assert_same_partition(labels["topic"], TRUTH["topic"])
 
 
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("hdphmm", sz.HDPHMM(6, duration=10, components=sz.Gaussian())),
+        ("ndp", sz.NDP({1: 4, 2: 3}, components=sz.Gaussian("diagonal"))),
+        ("hdp", sz.HDP(6, components=sz.Categorical())),
+    ],
+)
+def test_format_1_keeps_the_zoo(name, model):
+    fit, points = sz.load(SAVED / f"{name}.nc"), pd.read_csv(SAVED / "points.csv")
+    assert fit.model == model
+    assert_same_partition(fit.labels()["label"], points["label"])
+    assert_same_partition(fit.labels(points)["label"], points["label"])
+
+
 def test_format_1_keeps_its_settings():
     counts = dict.fromkeys(TRUTH["transcript"], 6)
     fresh, recurring, em = (sz.load(SAVED / f"{name}.nc") for name in ("fresh", "recurring", "em"))

@@ -38,6 +38,8 @@ TOPICS = sz.Fixed(pd.DataFrame([[0.5, 0.5], [0.9, 0.1]], columns=["goat", "bank"
         (lambda: sz.DPMM().replace(clusters=3), "no setting 'clusters'"),
         (lambda: sz.HDP().fit(REALS), "HDP needs 2 levels"),
         (lambda: sz.MLCHDP().fit(GROUPED), "MLCHDP needs 3 levels"),
+        (lambda: sz.HDPHMM().fit([10**12, 3]), "word id 1000000000000 is out of range"),
+        (lambda: sz.HDPHMM().fit([2, -1]), "word id -1 is outside"),
         (lambda: sz.DPMM().fit(np.arange(9)), "ungrouped word ids"),
         (lambda: sz.HDP(components=sz.Gaussian()).fit(TEXTS), "holds words"),
         (lambda: sz.HDP(components=sz.Categorical()).fit(GROUPED), "holds real values"),

@@ -50,7 +50,8 @@ class Start:
         search = Search(mixture, data, design.emission.fixed is not None, self.seed)
         states = self._given(init, count * tries)
         if search.fixed:
-            states = self.settle(self._given("all", count * tries)) if init is None else states
+            # CVB0 would leave empty any topic that the labels lack.
+            states = self.settle(self._given("all", count * tries)) if init is None or self.by_cvb else states
         elif structure.layers[0].prior == "dirichlet" and design.units(0) * mixture.atoms > _LARGE:
             rounds = 0  # with a given number of clusters, and this much data, one start serves
         if rounds and search.levels:
