@@ -14,6 +14,7 @@ from ..draws import log_dirichlet, uniform
 from ..families.family import Family
 from .nesting import Data, Labels
 from .state import Mixture, Parameters
+from .weights import Rows, Weights
 
 
 @compiled(0)
@@ -62,8 +63,8 @@ def fold_in(
 ) -> tuple[Parameters, Parameters]:
     """Gibbs sweeps over the labels and the groups' own rows, with all that is shared held fixed.
 
-    Returns the last draw, and the same with those rows at their posterior means. Every random number comes from the
-    seed of its outermost group, so no group's result depends on the others.
+    Returns the last draw, and the same with those rows at their means over the later half. Every random number
+    comes from the seed of its outermost group, so no group's result depends on the others.
     """
     structure, nesting, scalars = mixture.structure, data.nesting, parameters.scalars
     own = {level: rows for level, rows in mixture.rows(data).items() if rows.layer.sharing.group is not None}
@@ -90,10 +91,15 @@ def fold_in(
                 copied = rows.copies(jax.vmap(uniform)(now(for_copies[level])), labels, weights[level], scalars)
             pseudo = jnp.exp(rows.log_pseudo_counts(weights[level], scalars)) + rows.counts(labels, copied)
             weights[level] = weights[level]._replace(log_rows=jax.vmap(log_dirichlet)(now(for_rows[level]), pseudo))
-            sums[level] += pseudo / pseudo.sum(-1, keepdims=True)
+            sums[level] += (number >= first + sweeps // 2) * pseudo / pseudo.sum(-1, keepdims=True)
         return drawn._replace(weights=weights), sums
 
+    def at_prior_mean(rows: Rows, weights: Weights) -> Weights:
+        return weights._replace(log_rows=rows.mean_rows(jnp.zeros_like(weights.log_rows), weights, scalars))
+
+    # Sparse rows mix slowly, so each draw starts afresh, and not evenly, which would trap groups in empty clusters.
+    start = parameters.weights | {level: at_prior_mean(rows, parameters.weights[level]) for level, rows in own.items()}
     nothing = {level: jnp.zeros_like(parameters.weights[level].log_rows) for level in own}
-    drawn, sums = lax.fori_loop(first, first + sweeps, sweep, (parameters, nothing))
-    means = {level: drawn.weights[level]._replace(log_rows=jnp.log(sums[level] / sweeps)) for level in own}
+    drawn, sums = lax.fori_loop(first, first + sweeps, sweep, (parameters._replace(weights=start), nothing))
+    means = {level: drawn.weights[level]._replace(log_rows=jax.nn.log_softmax(jnp.log(sums[level]))) for level in own}
     return drawn, drawn._replace(weights=drawn.weights | means)

@@ -112,6 +112,13 @@ def test_a_fixed_autoregression_is_scored_by_its_own_density(tmp_path):
     assert sz.load(tmp_path / "fit.nc").model == fit.model
 
 
+def test_a_new_documents_score_is_the_exact_predictive_density():
+    fit = sz.LDA(weights=sz.Dirichlet(0.7), components=TOPICS).fit(["goat bank"], method="cvb", init="all", steps=1)
+    chances = np.exp(fit.score(["goat " * 5] * 300).points["log_density"])
+    seen, hidden = (stats.beta(0.7, 0.7).expect(lambda share, n=n: (0.5 + 0.4 * share) ** n) for n in (4, 5))
+    assert abs(chances.mean() - hidden / seen) < 4 * chances.sem() < 0.005
+
+
 def test_a_fit_that_is_not_finite_is_an_error():
     with pytest.raises(FloatingPointError, match="not finite"):
         sz.GMM(2, components=sz.Gaussian(spread=1e39)).fit(REALS, method="em")

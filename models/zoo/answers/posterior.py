@@ -1,5 +1,6 @@
 """A fit's thinned draws, aligned, and their averages over fitted or new data."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -18,8 +19,8 @@ from .alignment import Alignment, align, by_size
 
 Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
 
-# Sweeps that fit new groups' own weights: for a chain's first draw, for each later one, and for a point estimate.
-_FIRST, _LATER, _ONLY = 40, 10, 200
+# Sweeps that fit new groups' own weights: at least this many for each draw, and in all for a chain.
+_SWEEPS, _ALL_SWEEPS = 30, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,17 +77,16 @@ class Posterior:
         if folds:
             names = view.names(view.levels[-1])
             seeds[: len(names)] = [group_seed(name) ^ self.draws.seed for name in names]
-        count, done = thinned["log_weights"].shape[1], 0
-        for chain in chains:
-            before = blank
-            for draw in range(count):
-                parameters = design.from_arrays({k: x[chain, draw] for k, x in thinned.items()}, before, not is_new)
-                if folds:
-                    for sweeps in [_FIRST] * (draw == 0) + [max(_ONLY // count, _LATER)]:
-                        parameters, mean = queries.fold_in(mixture, data, parameters, seeds, done, sweeps)
-                        done += sweeps
-                    before, parameters = parameters, mean if averaged or count == 1 else parameters
-                yield chain, draw, parameters
+        count = thinned["log_weights"].shape[1]
+        sweeps = max(_ALL_SWEEPS // count, _SWEEPS)
+        for chain, draw in itertools.product(chains, range(count)):
+            parameters = design.from_arrays({k: x[chain, draw] for k, x in thinned.items()}, blank, not is_new)
+            if folds:
+                drawn, mean = queries.fold_in(
+                    mixture, data, parameters, seeds, int(chain * count + draw) * sweeps, sweeps
+                )
+                parameters = mean if averaged or count == 1 else drawn
+            yield chain, draw, parameters
 
     def path(self, view: View) -> dict[int, Int[np.ndarray, " _unit"]]:
         """The most probable joint path, under one estimate of the parameters."""
