@@ -35,7 +35,11 @@ def redraw_sticks(
     k_swaps, k_concentration, k_sticks = jax.random.split(key, 3)
     order = _swap(k_swaps, counts, order, concentration)
     concentration = redraw(k_concentration, concentration, prior, lambda x: log_marginal(counts, order, x).sum())
-    return order, concentration, _broken(log_gamma(k_sticks, _sides(counts, order, concentration)), order)
+    return order, concentration, draw_weights(k_sticks, counts, order, concentration)
+
+
+def draw_weights(key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows label"]:
+    return _broken(log_gamma(key, _sides(counts, order, concentration)), order)
 
 
 def mean_weights(counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows label"]:

@@ -8,12 +8,13 @@ from jax import lax
 from jax.nn import logsumexp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, UInt32
 
-from .. import runs
+from .. import runs, sticks
 from ..compiling import compiled
 from ..draws import log_dirichlet, uniform
 from ..families.family import Family
 from .nesting import Data, Labels
 from .state import Mixture, Parameters
+from .structure import named
 from .weights import Rows, Weights
 
 
@@ -89,9 +90,14 @@ def fold_in(
             copied = None
             if rows.layer.dynamics == "block":
                 copied = rows.copies(jax.vmap(uniform)(now(for_copies[level])), labels, weights[level], scalars)
-            pseudo = jnp.exp(rows.log_pseudo_counts(weights[level], scalars)) + rows.counts(labels, copied)
-            weights[level] = weights[level]._replace(log_rows=jax.vmap(log_dirichlet)(now(for_rows[level]), pseudo))
-            sums[level] += (number >= first + sweeps // 2) * pseudo / pseudo.sum(-1, keepdims=True)
+            counts, old, keys = rows.counts(labels, copied), weights[level], now(for_rows[level])
+            if old.are_sticks:
+                concentration = scalars[named("concentration", level)]
+                log_rows = jax.vmap(sticks.draw_weights, (0, 0, 0, None))(keys, counts, old.order, concentration)
+            else:
+                log_rows = jax.vmap(log_dirichlet)(keys, jnp.exp(rows.log_pseudo_counts(old, scalars)) + counts)
+            weights[level] = old._replace(log_rows=log_rows)
+            sums[level] += (number >= first + sweeps // 2) * jnp.exp(rows.mean_rows(counts, old, scalars))
         return drawn._replace(weights=weights), sums
 
     def at_prior_mean(rows: Rows, weights: Weights) -> Weights:

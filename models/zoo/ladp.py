@@ -67,13 +67,13 @@ def _layer(given: Given, level: int, kind: str, above: Int[Array, " point"], row
     """One layer's labels. Each label of the layer above has its own rows."""
     suffix, size, sequence = "_2" * (level == 2), given.clusters(level), given.group(2)
     restarts = changes(sequence) | changes(above)
-    if level == 2 and kind in ("CE", "BE"):  # a lone row is the sticks themselves
-        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), 1, size)
+    if kind == "GE":
+        above, rows = sequence * rows + above, given.units(3) * rows
+    if not given.is_hierarchical(level):  # one row of categories, or under GE-GE each sequence's own categories
+        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), rows, size)
     else:
         shared = jnp.exp(sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), size))
         base = sticky(shared, given.stickiness(level)) if kind == "ME" else shared
-        if kind == "GE":
-            above, rows = sequence * rows + above, given.units(3) * rows
         pseudo = given.hyper("group_concentration", level) * base
         log_weights = dirichlet(f"log_weights{suffix}", pseudo, rows, *base.shape)
 

@@ -203,3 +203,13 @@ def test_texts_keep_their_rows_and_unseen_words_are_reported():
     assert labels["label"][[0, 2]].tolist() == [by_word["0"], by_word["99"]]
     assert labels["probability"][1] < 0.7
     assert fitted("lda").score(new).unseen == 6
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("variant", ["GE-GE-CE", "GE-BE-CE", "BE-GE-CE", "ME-ME-CE", "CE-CE-CE"])
+def test_other_variants_of_ladp_save_and_score(variant, tmp_path):
+    old, new = (CASES["ladp"][1](seed)[0] for seed in (0, 1))
+    sz.LaDP({1: 8, 2: 3}, variant=variant).fit(old, warmup=0, draws=10, keep=2).save(tmp_path / "fit.nc")
+    fit = sz.load(tmp_path / "fit.nc")
+    assert len(fit.labels(new)) == len(new.values)
+    assert fit.score(new) > -np.log(len(new.vocabulary)) - 0.1

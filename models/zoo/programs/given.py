@@ -39,6 +39,9 @@ class Given:
     def clusters(self, level: int = 1) -> int:
         return self.design.structure.layers[level - 1].size
 
+    def is_hierarchical(self, level: int) -> bool:
+        return named("group_concentration", level - 1) in self.design.priors
+
     def units(self, level: int = 1) -> int:
         return self.design.units(level - 1)
 
