@@ -91,7 +91,7 @@ def fold_in(
             if rows.layer.dynamics == "block":
                 copied = rows.copies(jax.vmap(uniform)(now(for_copies[level])), labels, weights[level], scalars)
             counts, old, keys = rows.counts(labels, copied), weights[level], now(for_rows[level])
-            if old.are_sticks:
+            if old.are_sticks and old.order is not None:
                 concentration = scalars[named("concentration", level)]
                 log_rows = jax.vmap(sticks.draw_weights, (0, 0, 0, None))(keys, counts, old.order, concentration)
             else:
