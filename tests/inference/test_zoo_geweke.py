@@ -81,7 +81,7 @@ def statistics(design, parameters, labels, data):
         }
         if table.order is not None:
             sticks = jnp.exp(table.log_rows if table.are_sticks else table.log_shared)
-            here["first stick"] = jnp.take_along_axis(sticks, table.order, -1)[..., 0].mean()
+            here["first stick"] = jnp.take_along_axis(sticks, table.order, -1)[0, ..., 0].mean()  # no padding
             here["use of the first stick"] = jnp.take_along_axis(rows.pooled(counts), table.order, -1)[..., 0].sum()
             here["sticks of the labels"] = (rows.pooled(counts) * sticks).sum()
         for name in (name for name in learnt if name in [named(x, level) for x in ("stickiness", "duration")]):
