@@ -21,6 +21,8 @@ from .independent import FLOOR, given
 from .nesting import Labels, Nesting
 from .structure import Structure
 
+_GRADIENT_FLOOR = 1e-18  # two unheard-of moves in a row put its inverse square in a gradient
+
 Belief = Float[Array, "lane *context"]  # the last axes are the chain's own levels, the lowest last
 
 
@@ -60,7 +62,8 @@ class Chain:
             nudge = nudge.reshape(*nudge.shape, *[1] * (level - low))
             factors.append(1 + jnp.where(_spread(self.nesting.opens(low, level), nudge), nudge, 0))
         likelihood, log_scale = self._likelihood(evidence.nudged(nudges[low]) if nudges else evidence)
-        return self._by_unit(self._forward([likelihood, *factors], self._steps([]), jnp.sum)[1]) + log_scale
+        floor = _GRADIENT_FLOOR if nudges else FLOOR
+        return self._by_unit(self._forward([likelihood, *factors], self._steps([]), jnp.sum, floor)[1]) + log_scale
 
     def filtered(self, evidence: Evidence) -> Float[Array, "unit *context"]:
         """The probability of each joint state, given the data up to each unit."""
@@ -93,14 +96,17 @@ class Chain:
         drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
         return drawn, self._by_unit(log_evidence) + log_scale
 
-    def _forward(self, factors: list[Array], steps: Step, gather: Callable[..., Array]) -> tuple[Belief, Array]:
-        own, rows = tuple(range(-len(self.levels), 0)), self._rows()
+    def _forward(
+        self, factors: list[Array], steps: Step, gather: Callable[..., Array], floor: float = FLOOR
+    ) -> tuple[Belief, Array]:
+        own, rows = tuple(range(-len(self.levels), 0)), self._rows(floor)
 
         @jax.checkpoint  # so that a gradient stores the beliefs alone
         def advance(belief: Belief, inputs: tuple[list[Array], Step]) -> tuple[Belief, tuple[Belief, Array]]:
             joint = reduce(jnp.multiply, inputs[0], self._predict(belief, inputs[1], rows, gather))
-            total = joint.sum(own, keepdims=True)
-            return joint / total, (joint / total, jnp.log(total).squeeze(own))
+            log_total = jnp.log(joint.sum(own, keepdims=True))
+            belief = joint * jnp.exp(-log_total)  # a quotient's gradient would square the total, and underflow
+            return belief, (belief, log_total.squeeze(own))
 
         inputs = (self._by_step(factors), steps)
         sizes = [self.structure.layers[level].size for level in reversed(self.levels)]
@@ -165,8 +171,8 @@ class Chain:
             factors.append(factor if level == low else jnp.where(step.opens[level][flat], factor, kept(level)))
         return reduce(jnp.multiply, factors)
 
-    def _rows(self) -> dict[int, Array]:
-        return {level: jnp.exp(self.log_rows[level]) + FLOOR ** (1 / len(self.levels)) for level in self.levels}
+    def _rows(self, floor: float = FLOOR) -> dict[int, Array]:
+        return {level: jnp.exp(self.log_rows[level]) + floor ** (1 / len(self.levels)) for level in self.levels}
 
     def _moves(self, level: int, step: Step, rows: Mapping[int, Array]) -> Moves:
         own, dynamics = given(rows[level], step.above, step.group[level]), self.structure.layers[level].dynamics

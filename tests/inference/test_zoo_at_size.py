@@ -6,7 +6,8 @@ import pytest
 from planted_zoo import CASES
 from scipy.special import logsumexp
 
-from stickzoo.inference import compiled
+import stickzoo as sz
+from stickzoo.inference import compiled, queries
 
 
 def test_a_reduction_that_jaxlib_miscompiles_by_default():
@@ -18,6 +19,20 @@ def test_a_reduction_that_jaxlib_miscompiles_by_default():
         return jax.numpy.log((weights * jax.numpy.exp(logs - top[..., None])).sum(-1)) + top
 
     np.testing.assert_allclose(compiled()(mixed)(weights, logs), logsumexp(logs + np.log(weights), axis=-1), rtol=1e-5)
+
+
+def test_moves_that_the_weights_all_but_forbid_leave_the_probabilities_finite():
+    path = np.array([0, 0, 1, 2, 0, 1, 1])
+    design = sz.HDPHMM(3, components=sz.Gaussian("diagonal", center=0, scale=1))._design(
+        sz.Grouped.from_arrays(1.0 * path)
+    )
+    mixture, data = design.fitted
+    scalars, weights, components = mixture.blank(data, design.steering).parameters
+    frozen = weights[0]._replace(log_rows=np.where(np.eye(3)[[0, 0, 1, 2]], 0.0, -500.0)[None])
+    sharp = components._replace(mean=np.arange(3.0)[:, None], variance=np.full((3, 1), 1e-3))
+    np.testing.assert_allclose(
+        queries.smoothed(mixture, data, (scalars, {0: frozen}, sharp))[0][:7], np.eye(3)[path], atol=1e-4
+    )
 
 
 def test_three_levels_of_evidence_match_float64():

@@ -98,7 +98,8 @@ class ZooReader:
             return table.assign(keywords=[", ".join(spelling.get(word, word) for word in words) for words in top])
         values = emission.values(view)
         means = shares.T @ np.nan_to_num(values) / np.maximum(shares.T @ np.isfinite(values).astype(float), 1e-30)
-        return table.join(pd.DataFrame(means, columns=pictures.value_names(emission)), rsuffix="_mean")
+        names = [f"{name}_mean" if name in ("label", "share") else name for name in pictures.value_names(emission)]
+        return table.join(pd.DataFrame(means, columns=names))
 
     def score(self, new: Any) -> Score:
         return scoring.score(self.posterior, self._view(new, quiet=True))

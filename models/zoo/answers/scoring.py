@@ -35,6 +35,8 @@ def score(posterior: Posterior, view: View) -> Score:
         for *_, parameters in posterior.each(view, mixture, visible, range(posterior.draws.shape[0]), linear)
     ]
     log_density = np.logaddexp.reduce(densities, dtype=float) - np.log(len(densities)) + emission.log_units(view)[items]
+    if not np.isfinite(log_density).all():
+        raise FloatingPointError("the score is not finite; are the priors or the data extreme?")
 
     points = view.ids(0).iloc[items, :1].reset_index(drop=True)
     if isinstance(emission, WordEmission):
