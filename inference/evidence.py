@@ -56,7 +56,7 @@ class Evidence(NamedTuple):
 
 def in_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
     """Map over chunks of rows, which stay in the cache."""
-    chunks = _chunked(arrays)
+    chunks = chunked(arrays)
     if len(jax.tree.leaves(chunks)[0]) == 1:
         return function(arrays)
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), lax.map(function, chunks))
@@ -64,13 +64,13 @@ def in_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
 
 def sum_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
     """Sum a function of chunks of rows. It loses fewer digits than one long running sum."""
-    chunks = _chunked(arrays)
+    chunks = chunked(arrays)
     shapes = jax.eval_shape(function, jax.tree.map(lambda x: x[0], chunks))
     nothing = jax.tree.map(lambda leaf: jnp.zeros(leaf.shape, leaf.dtype), shapes)
     return lax.scan(lambda total, chunk: (jax.tree.map(jnp.add, total, function(chunk)), None), nothing, chunks)[0]
 
 
-def _chunked(arrays: Any) -> Any:
+def chunked(arrays: Any) -> Any:
     rows = len(jax.tree.leaves(arrays)[0])
     chunk = rows if rows <= 2 * _CHUNK else math.gcd(rows, _CHUNK)  # padded sizes have a large power of two
     return jax.tree.map(lambda x: jnp.reshape(x, (rows // chunk, chunk, *x.shape[1:])), arrays)

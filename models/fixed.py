@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike
 
 from stickzoo.data import InputError
 
+NEGLIGIBLE = 1e-10  # a word that a given topic lacks; at 0, one word could rule out every topic
+
 
 @dataclass(frozen=True, init=False, eq=False)
 class Gaussians:

@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ..draws import log_dirichlet
-from ..evidence import Evidence, in_chunks
+from ..evidence import Evidence, chunked
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
 from .family import Scalars
@@ -106,7 +106,7 @@ def overlap(counts: Float[Array, "row column"]) -> Float[Array, "row row"]:
 
 def _scatter_rows(table: Array, source: Int[Array, " token"], target: Int[Array, " token"], rows: int) -> Array:
     """Add row `source` of the table to row `target` of the result, for each token, with no tokens x columns array."""
-    chunks = in_chunks(lambda pair: tuple(x[None] for x in pair), (source, target))
+    chunks = chunked((source, target))
 
     def add(sums: Array, chunk: tuple[Array, Array]) -> tuple[Array, None]:
         return sums.at[chunk[1]].add(table[chunk[0]], mode="drop"), None

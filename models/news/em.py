@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 from stickzoo.data import InputError, notify
 from stickzoo.inference import CHUNK, GIBGS, Corpus, Prior, Report, Runner, TopicHyper, starting_value
 
-from ..fixed import Fixed
+from ..fixed import NEGLIGIBLE, Fixed
 from ..priors import whole
 from ..results import Arrays, Draws
 from . import gibbs
 from .plan import Plan
 
 _SHORT_RUN = 50  # sweeps
-_NEGLIGIBLE = 1e-10  # a word that a topic lacks; at 0, one word could rule out every topic
 
 
 def estimate(
@@ -90,7 +89,7 @@ def topic_hyper(
     categories: int,
 ) -> TopicHyper:
     log_topics = np.zeros((len(corpus.is_word), len(topics)))
-    log_topics[: topics.shape[1]] = np.log(np.maximum(topics.T, _NEGLIGIBLE))
+    log_topics[: topics.shape[1]] = np.log(np.maximum(topics.T, NEGLIGIBLE))
     shares = np.broadcast_to(values.get("share_concentration", 2.0), categories)
     concentrations = (float(values.get(name, 1.0)) for name in ("story_concentration", "category_concentration"))
     return TopicHyper(*jax.device_put((log_topics, home, pseudo_tellings, shares, stickiness, *concentrations)))

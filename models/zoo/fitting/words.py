@@ -10,9 +10,7 @@ from jaxtyping import Bool, Int
 from stickzoo.data import InputError, View
 from stickzoo.inference import CONCENTRATION, Prior, Tokens, Topics, Words, padded_size
 
-from ...fixed import Fixed
-
-_NEGLIGIBLE = 1e-10  # a word that a fixed topic lacks; at 0, one word could rule out every topic
+from ...fixed import NEGLIGIBLE, Fixed
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +31,7 @@ class WordEmission:
             raise InputError(
                 f"the topics have {components.topics.shape[1]} unnamed columns, for {len(vocabulary)} words"
             )
-        logs: Any = np.log(np.maximum(components.topics.to_numpy(), _NEGLIGIBLE))
+        logs: Any = np.log(np.maximum(components.topics.to_numpy(), NEGLIGIBLE))
         return cls(vocabulary, {}, Topics(logs))
 
     def words(self, view: View) -> Int[np.ndarray, " item"]:
