@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         Autoregressive,
         Categorical,
         Dirichlet,
+        DoS,
         Fit,
         Fixed,
         Gaussian,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         LaDP,
         Multinomial,
         News,
+        from_dos,
         load,
     )
 
@@ -44,6 +46,7 @@ __all__ = [
     "Autoregressive",
     "Categorical",
     "Dirichlet",
+    "DoS",
     "Fit",
     "Fixed",
     "Gaussian",
@@ -55,6 +58,7 @@ __all__ = [
     "News",
     "Notice",
     "example",
+    "from_dos",
     "load",
     "read",
     "segment",

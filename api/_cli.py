@@ -107,8 +107,45 @@ def models() -> None:
 
 
 @app.command()
+def dos(
+    string: Annotated[
+        str | None, typer.Argument(metavar="[STRING]", help="A DoS string in quotes, or a model's name.")
+    ] = None,
+    levels: Annotated[int | None, typer.Option(metavar="N", help="List only strings of 1, 2 or 3 levels.")] = None,
+    like: Annotated[
+        str, typer.Option(metavar="PATTERN", help="List only strings that match, such as 'C-F;*;N'.")
+    ] = "*",
+    sequential: Annotated[
+        bool | None, typer.Option("--sequential/--not-sequential", help="With a chain, or with none.")
+    ] = None,
+    nonparametric: Annotated[
+        bool | None, typer.Option("--nonparametric/--finite", help="At every clustered level.")
+    ] = None,
+) -> None:
+    """Explain a Degree-of-Sharing string, or with none list the coherent ones."""
+    with _plain_messages():
+        from stickzoo.data import InputError
+        from stickzoo.models import DoS, catalogue
+
+        from ._terminal import printable
+
+        strings = {name: own for name, own, _ in catalogue()}
+        if string is None:
+            names = {own: name for name, own in strings.items()}
+            found = DoS.all(levels, like=like, sequential=sequential, nonparametric=nonparametric)
+            lines = [f"{own:28}{names.get(own, '')}".rstrip() for own in found]
+        elif (levels, like, sequential, nonparametric) != (None, "*", None, None):
+            raise InputError("give either a string to explain, or options that choose which to list")
+        else:
+            chosen = DoS(strings.get(string.lower().replace("-", ""), string))
+            lines = f"{chosen.explain()}\n\n{chosen.diagram()}".splitlines()
+        for line in lines:
+            typer.echo(printable(line))
+
+
+@app.command()
 def fit(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="One of `stickzoo models`.")],
+    model: Annotated[str, typer.Argument(metavar="MODEL", help="One of `stickzoo models`, or a DoS string in quotes.")],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
     groups: Groups = None,
     order: Order = None,
@@ -134,8 +171,9 @@ def fit(
         _cache_compilations()
         from ._settings import model_and_options
 
-        chosen, options = model_and_options(model, settings or [])
-        data = read(files, **_columns(groups, order, values, text), language=language, encoding=encoding)
+        columns = _columns(groups, order, values, text)
+        chosen, options = model_and_options(model, settings or [], columns.get("groups", ()), encoding)
+        data = read(files, **columns, language=language, encoding=encoding)
         fitted = chosen.fit(data, seed=seed, **options)
         if out is not None:
             fitted.save(out)

@@ -31,7 +31,7 @@ def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
     figure.savefig(image, format="png", dpi=130)
     plt.close(figure)
     return _PAGES.get_template("clusters.html.jinja").render(
-        model=type(fit.model).__name__,
+        model=getattr(fit.model, "_name", type(fit.model).__name__),
         picture=base64.b64encode(image.getvalue()).decode(),
         summary=repr(fit),
         clusters=fit.clusters().reset_index(),

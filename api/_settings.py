@@ -4,17 +4,23 @@ import ast
 import inspect
 from collections.abc import Sequence
 from dataclasses import fields
+from pathlib import Path
 from typing import Any
 
-from stickzoo.data import InputError
-from stickzoo.models import MODELS, NAMEABLE
+from stickzoo.data import InputError, read_keyed
+from stickzoo.models import MODELS, NAMEABLE, General
 
 
-def model_and_options(name: str, assignments: Sequence[str]) -> tuple[Any, dict[str, Any]]:
-    """The model, and the settings that are options of its `fit`."""
-    if (kind := MODELS.get(name.lower().replace("-", ""))) is None:
-        raise InputError(f"there is no model {name!r}; the models are {', '.join(MODELS)}")
-    own = [field.name for field in fields(kind)]
+def model_and_options(
+    name: str, assignments: Sequence[str], groups: Sequence[str] = (), encoding: str = "utf-8"
+) -> tuple[Any, dict[str, Any]]:
+    """The model of a name or a DoS string, and the settings that are options of its `fit`."""
+    kind: Any = General if ";" in name else MODELS.get(name.lower().replace("-", ""))
+    if kind is None:
+        raise InputError(
+            f"there is no model {name!r}; the models are {', '.join(MODELS)}, or a DoS string in quotes, such as 'C-F;G-NP;N'"
+        )
+    own = [field.name for field in fields(kind) if field.name != "dos"]
     options = [
         name for name in inspect.signature(kind.fit).parameters if name not in ("self", "data", "seed", "progress")
     ]
@@ -24,7 +30,10 @@ def model_and_options(name: str, assignments: Sequence[str]) -> tuple[Any, dict[
         if not equals or (setting := setting.replace("-", "_")) not in (*own, *options):
             raise InputError(f"cannot set {assignment!r}: write NAME=VALUE, with one of {', '.join(own + options)}")
         given[setting] = _value(written)
-    return kind(**{k: x for k, x in given.items() if k in own}), {k: x for k, x in given.items() if k in options}
+    if isinstance(mask := given.get("mask"), str) and mask.lower() != "once":
+        given["mask"] = read_keyed(Path(mask), groups[0] if groups else "transcript", encoding)
+    settings = {k: x for k, x in given.items() if k in own} | ({"dos": name} if kind is General else {})
+    return kind(**settings), {k: x for k, x in given.items() if k in options}
 
 
 def _value(written: str) -> Any:

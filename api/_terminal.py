@@ -64,5 +64,9 @@ def show_fit(fit: Any) -> None:
     if type(fit.model).__name__ == "News":
         show_stories(fit.segments())
     else:
-        table = fit.clusters().reset_index().to_string(index=False, float_format="{:.4g}".format, max_colwidth=90)
+        table = (
+            fit.clusters()
+            .reset_index()
+            .to_string(index=False, float_format="{:.4g}".format, max_colwidth=90, max_rows=100)
+        )
         print(*map(printable, table.splitlines()), sep="\n")

@@ -2,7 +2,7 @@
 
 from .archive import Variables, from_archive, to_archive
 from .errors import InputError, Notice, notify
-from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_like, read_transcripts
+from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_keyed, read_like, read_transcripts
 from .grouped import Grouped
 from .sources import Texts, as_grouped, as_points
 from .transcripts import Transcripts
@@ -26,6 +26,7 @@ __all__ = [
     "list_files",
     "notify",
     "read",
+    "read_keyed",
     "read_like",
     "read_transcripts",
     "replacing",

@@ -15,7 +15,7 @@ from .errors import InputError, notify
 from .grouped import Grouped
 from .numbers import numbers
 from .sentences import split_text
-from .tables import as_names, has_header, read_table, select, separator_of
+from .tables import as_names, find_column, has_header, read_table, select, separator_of
 from .words import language_code
 
 TABLES = (".csv", ".tsv")
@@ -75,6 +75,15 @@ def read_like(
     if fitted.vocabulary is None and "values" not in wanted:
         raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
     return read(sources, **wanted, language=fitted.language or "none", encoding=encoding)
+
+
+def read_keyed(path: Path, key: str, encoding: str) -> pd.DataFrame:
+    """A table of numbers, indexed by the ids in its column `key`."""
+    with _naming(path):
+        table = read_table(_content(path, encoding), [key])
+        ids = select(table, [key])[key]
+        others = table.drop(columns=find_column(table.columns, key))
+        return pd.DataFrame([numbers(cells) for _, cells in others.items()], columns=ids).T
 
 
 def read_transcripts(

@@ -51,6 +51,11 @@ class View:
         return len(self.data._levels) or None
 
     @property
+    def sequences(self) -> int | None:
+        """The data's level of the model's outermost groups, or for a model of one level, of its sequences."""
+        return self.root if len(self.levels) == 1 else self.levels[-1]
+
+    @property
     def row_level(self) -> int:
         return self.data._row_level - 1
 

@@ -1,6 +1,6 @@
 """Pictures of clusters, as panels that stack into one figure. A label has one colour in all of them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -36,7 +36,7 @@ def stacked(panels: Sequence[Panel]) -> "Figure":
     return figure
 
 
-def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"]) -> Panel:
+def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"], title: str = "") -> Panel:
     """The first two values, or a histogram of the only one."""
 
     def draw(axes: "Axes") -> None:
@@ -49,9 +49,10 @@ def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"]) -> Panel:
                 values.iloc[some, 0], values.iloc[some, 1], c=_colour(labels[some]), s=9, linewidths=0, alpha=0.7
             )
         axes.set(xlabel=values.columns[0], ylabel=values.columns[1] if values.shape[1] > 1 else "points")
+        axes.set_title(title, loc="left", fontsize="medium")
         _legend(axes, labels)
 
-    return Panel(4.5, draw)
+    return Panel(2.8 if title else 4.5, draw)
 
 
 def keyword_bars(clusters: pd.DataFrame) -> Panel:
@@ -60,40 +61,44 @@ def keyword_bars(clusters: pd.DataFrame) -> Panel:
     def draw(axes: "Axes") -> None:
         rows = -np.arange(len(shown))
         axes.bar_label(
-            axes.barh(rows, shown["share"], color=_colour(shown.index)),
+            axes.barh(rows, shown["share"], color=_colour(shown.index.get_level_values(-1))),
             list(shown["keywords"]),
             padding=4,
             fontsize="small",
         )
-        axes.set_yticks(rows, list(map(str, shown.index)))
-        axes.set(xlim=(0, 3 * max(shown["share"].max(), 1e-3)), xlabel="share of the datapoints", ylabel="label")
+        axes.set_yticks(rows, ["/".join(map(str, row)) for row in shown.index.to_frame().itertuples(index=False)])
+        axes.set(
+            xlim=(0, 3 * max(shown["share"].max(), 1e-3)),
+            xlabel="share of the datapoints",
+            ylabel="/".join(shown.index.names),
+        )
         axes.set_xticks([tick for tick in axes.get_xticks() if tick <= 1.2 * shown["share"].max()])
 
     return Panel(0.9 + 0.28 * len(shown), draw)
 
 
-def ribbon(title: str, paths: Sequence[Int[np.ndarray, " point"]], values: pd.DataFrame | None) -> Panel:
+def ribbon(title: str, paths: Mapping[int, Int[np.ndarray, " point"]], values: pd.DataFrame | None) -> Panel:
     """One sequence: a band of labels for each level, under the first few values."""
 
     def draw(axes: "Axes") -> None:
-        for level, path in enumerate(paths):
+        for row, path in enumerate(paths.values()):
             first = np.flatnonzero(np.diff(path, prepend=-1))
             lengths = np.diff(first, append=len(path))
             axes.broken_barh(
-                list(zip(first, lengths, strict=True)), (-1 - level, 0.85), facecolors=list(_colour(path[first]))
+                list(zip(first, lengths, strict=True)), (-1 - row, 0.85), facecolors=list(_colour(path[first]))
             )
             for start, length in zip(first, lengths, strict=True):
                 if length > len(path) / 50:
                     axes.text(
                         start + length / 2,
-                        -0.6 - level,
+                        -0.6 - row,
                         str(path[start]),
                         ha="center",
                         va="center",
                         color="white",
                         fontsize="small",
                     )
-        ticks = {-0.575 - level: "label" + f"_{level + 1}" * (level > 0) for level in range(len(paths))}
+        ticks = {-0.575 - row: "label" + f"_{level + 1}" * (level > 0) for row, level in enumerate(paths)}
         for i, (name, trace) in enumerate(() if values is None else values.iloc[:, :_MOST_TRACES].items()):
             axes.plot(
                 np.arange(len(trace)) + 0.5,
@@ -103,7 +108,7 @@ def ribbon(title: str, paths: Sequence[Int[np.ndarray, " point"]], values: pd.Da
             )
             ticks[i + 0.45] = str(name)
         axes.set_yticks(list(ticks), list(ticks.values()))
-        axes.set(xlim=(0, len(paths[0])), xlabel="step")
+        axes.set(xlim=(0, len(path)), xlabel="step")
         axes.set_title(title, loc="left", fontsize="medium")
 
     return Panel(0.8 + 0.3 * (len(paths) + (0 if values is None else min(values.shape[1], _MOST_TRACES))), draw)

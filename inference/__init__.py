@@ -19,9 +19,12 @@ from .special import NEVER
 from .zoo import queries
 from .zoo.appraisal import appraise
 from .zoo.cvb import CVB, Shares, cells_of, is_topic_model
+from .zoo.dice import Dice
 from .zoo.em import EM
+from .zoo.folding import fold_in
 from .zoo.gibbs import Gibbs
-from .zoo.nesting import Data, nest, padded_size
+from .zoo.nesting import Data, Labels, nest, padded_size
+from .zoo.once import without_returns
 from .zoo.search import Search
 from .zoo.state import Mixture, MixtureState, Parameters, Steering
 from .zoo.structure import Dynamics, Layer, Sharing, Structure, named
@@ -37,12 +40,14 @@ __all__ = [
     "Corpus",
     "Data",
     "Diagonal",
+    "Dice",
     "Dynamics",
     "Family",
     "FreshStories",
     "Gibbs",
     "Grains",
     "Hyper",
+    "Labels",
     "Layer",
     "Learnt",
     "Mixture",
@@ -75,6 +80,7 @@ __all__ = [
     "bucket",
     "cells_of",
     "compiled",
+    "fold_in",
     "is_topic_model",
     "lay_out",
     "named",
@@ -84,4 +90,5 @@ __all__ = [
     "progress_bar",
     "queries",
     "starting_value",
+    "without_returns",
 ]

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple, Self
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
+
+from .special import NEVER
 
 _CHUNK = 2048
 
@@ -25,17 +27,26 @@ class Scaled(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    evaluate: Callable[[Any], Scaled]  # of a chunk of the inputs
+    logs: Callable[[Any], Float[Array, "unit *context label"]]  # of a chunk of the inputs
+    evaluate: Callable[[Any], Scaled]  # the same, scaled
     inputs: Any  # arrays that lead with the unit
 
     @classmethod
+    def of(cls, logs: Callable[[Any], Array], inputs: Any) -> Self:
+        return cls(logs, lambda chunk: Scaled.of(logs(chunk)), inputs)
+
+    @classmethod
     def of_logs(cls, logs: Float[Array, "unit *context label"]) -> Self:
-        return cls(Scaled.of, logs)
+        return cls.of(lambda chunk: chunk, logs)
 
     @classmethod
     def of_table(cls, logs: Float[Array, "entry *context label"], entry: Int[Array, " unit"]) -> Self:
         table = Scaled.of(logs)
-        return cls(lambda entry: Scaled(*(part.at[entry].get(mode="clip") for part in table)), entry)
+        return cls(
+            lambda entry: logs.at[entry].get(mode="clip"),
+            lambda entry: Scaled(*(part.at[entry].get(mode="clip") for part in table)),
+            entry,
+        )
 
     def whole(self) -> Scaled:
         return self.map(lambda scaled, _: scaled, None)
@@ -51,7 +62,20 @@ class Evidence(NamedTuple):
             relative, log_scale = self.evaluate(both[0])
             return Scaled(relative * (1 + both[1]), log_scale)
 
-        return Evidence(evaluate, (self.inputs, nudge))
+        return Evidence(lambda both: self.logs(both[0]) + jnp.log1p(both[1]), evaluate, (self.inputs, nudge))
+
+    def restricted(self, allows: Callable[[Any], Bool[Array, "unit *context label"]], more: Any) -> "Evidence":
+        """Without the labels that `allows` denies, given a chunk of `more`. They go before scaling, or the rest could
+        underflow."""
+        return Evidence.of(lambda both: jnp.where(allows(both[1]), self.logs(both[0]), NEVER), (self.inputs, more))
+
+    def at(self, atom: Int[Array, " unit"]) -> Float[Array, " unit"]:
+        """Each unit's log likelihood under one label, counted over all the axes."""
+
+        def own(both: tuple[Any, Array]) -> Array:
+            return self.logs(both[0]).reshape(len(both[1]), -1)[jnp.arange(len(both[1])), both[1]]
+
+        return in_chunks(own, (self.inputs, atom))
 
 
 def in_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:

@@ -1,5 +1,6 @@
 """Models, their priors, and the fit that they return. Users import these names from `stickzoo`."""
 
+from .dos import DoS
 from .families import Autoregressive, Categorical, Gaussian, Multinomial
 from .fit import Fit
 from .fixed import Fixed, Gaussians
@@ -7,6 +8,7 @@ from .news.model import News
 from .priors import DP, Dirichlet
 from .registry import MODELS, NAMEABLE, catalogue, load
 from .zoo.dpmm import DPMM
+from .zoo.general import General, from_dos
 from .zoo.gmm import GMM
 from .zoo.hdp import HDP
 from .zoo.hdphmm import HDPHMM
@@ -29,13 +31,16 @@ __all__ = [
     "Autoregressive",
     "Categorical",
     "Dirichlet",
+    "DoS",
     "Fit",
     "Fixed",
     "Gaussian",
     "Gaussians",
+    "General",
     "LaDP",
     "Multinomial",
     "News",
     "catalogue",
+    "from_dos",
     "load",
 ]

@@ -113,9 +113,9 @@ def same_settings(model: Any, other: Any) -> bool:
     return type(other) is type(model) and settings(model) == settings(other) and model.components == other.components
 
 
-def printed(model: object, settings: Mapping[str, Any]) -> str:
+def printed(called: str, settings: Mapping[str, Any]) -> str:
     lines = (f"    {name}={describe(value)},\n" for name, value in settings.items() if value is not None)
-    return f"{type(model).__name__}(\n{''.join(lines)})"
+    return f"{called}(\n{''.join(lines)})"
 
 
 def describe(setting: object) -> str:

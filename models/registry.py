@@ -15,6 +15,7 @@ from .fit import Fit
 from .news.model import News
 from .priors import DISTRIBUTIONS, DP, Dirichlet
 from .zoo.dpmm import DPMM
+from .zoo.general import General
 from .zoo.gmm import GMM
 from .zoo.hdp import HDP
 from .zoo.hdphmm import HDPHMM
@@ -50,6 +51,6 @@ def catalogue() -> list[tuple[str, str, str]]:
 def load(path: str | os.PathLike[str]) -> Fit:
     """Open a fit that `Fit.save` wrote."""
     name, arguments, data, draws = storage.read(Path(path))
-    if name not in MODELS:
+    if name not in (kinds := MODELS | {"general": General}):
         raise InputError(f"{path} holds a model, {name!r}, that this version of stickzoo lacks; upgrade to open it")
-    return Fit(MODELS[name](**arguments), data, draws)
+    return Fit(kinds[name](**arguments), data, draws)

@@ -104,13 +104,13 @@ def frequency_faults(visited, states, probabilities):
     return faults
 
 
-def geweke_faults(direct, chained):
+def geweke_faults(direct, chained, false_alarm=FALSE_ALARM):
     """Compare statistics of independent draws (draw) with those of chains (chain x draw), both by name."""
     faults = []
     for name, draws in direct.items():
         draws, by_chain = np.asarray(draws, float), np.asarray(chained[name], float).mean(1)
         z = (by_chain.mean() - draws.mean()) / np.hypot(stats.sem(by_chain), stats.sem(draws))
-        if not abs(z) < stats.t.isf(FALSE_ALARM / (2 * len(direct)), len(by_chain) - 1):
+        if not abs(z) < stats.t.isf(false_alarm / (2 * len(direct)), len(by_chain) - 1):
             faults.append(f"{name} is biased: z = {z:.1f}")
         if not (effective := draws.var() / stats.sem(by_chain) ** 2) >= FEWEST_EFFECTIVE:
             faults.append(f"{name} is stuck: {effective:.0f} effective draws")

@@ -45,12 +45,16 @@ def parameters_of(design, sites):
     elif "variance" in sites:
         components = Normals(sites["mean"], sites["variance"])
     else:
-        slopes = jnp.moveaxis(sites["slopes"], 0, -1) if "slopes" in sites else blank.components.slopes
+        slopes = (
+            jnp.moveaxis(sites["slopes"], 0, -1) if "slopes" in sites else blank.components.slopes[: design.components]
+        )
         components = Regressions(sites["mean"], slopes, jnp.linalg.cholesky(jnp.linalg.inv(sites["precision"])))
+    components = jax.tree.map(lambda own, like: like.at[: len(own)].set(own), components, blank.components)
     return Parameters({name: sites.get(name, x) for name, x in blank.scalars.items()}, weights, components)
 
 
-def component_sites(components):
+def component_sites(design, components):
+    components = jax.tree.map(lambda x: x[: design.components], components)
     if not isinstance(components, Regressions):
         return components._asdict()
     precision = jnp.linalg.inv(components.root @ components.root.mT)

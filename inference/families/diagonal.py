@@ -1,5 +1,6 @@
 """Gaussian components with independent values. Each value has the one-dimensional prior of `gaussian`."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,10 +10,10 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ..draws import log_gamma
-from ..evidence import Evidence, Scaled, sum_chunks
+from ..evidence import Evidence, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
-from .family import Scalars
+from .family import Owner, Scalars
 from .gaussian import relative_gain
 
 Values = Float[Array, "point value"]  # NaN in the gaps
@@ -31,14 +32,21 @@ class Sums(NamedTuple):
 
 @dataclass(frozen=True)
 class Diagonal:
-    def evidence(self, parameters: Normals, values: Values, shape: tuple[int, ...]) -> Evidence:
-        constant, precision = jnp.log(2 * jnp.pi * parameters.variance).T, 1 / parameters.variance.T
+    def evidence(self, parameters: Normals, values: Values, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
+        terms = parameters.mean, jnp.log(2 * jnp.pi * parameters.variance), 1 / parameters.variance
+        tables = [x.reshape(-1, math.prod(shape), x.shape[1]).mT for x in terms]
 
-        def evaluate(chunk: Values) -> Scaled:
-            terms = constant + precision * (chunk[..., None] - parameters.mean.T) ** 2
-            return Scaled.of(-jnp.where(jnp.isnan(chunk)[..., None], 0, terms).sum(1).reshape(-1, *shape) / 2)
+        def logs(chunk: tuple[Values, Owner]) -> Array:
+            points, (mean, constant, precision) = (
+                chunk[0][..., None],
+                (x[0 if owner is None else chunk[1]] for x in tables),
+            )
+            return (
+                -jnp.where(jnp.isnan(points), 0, constant + precision * (points - mean) ** 2).sum(1).reshape(-1, *shape)
+                / 2
+            )
 
-        return Evidence(evaluate, values)
+        return Evidence.of(logs, (values, owner))
 
     def completed(self, key: PRNGKeyArray, parameters: Normals, values: Values, atom: Int[Array, " point"]) -> None:
         return None

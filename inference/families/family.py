@@ -9,16 +9,17 @@ from ..evidence import Evidence
 from ..scalars import Prior, Scalar
 
 Scalars = dict[str, Scalar]  # these hold the numbers of the family's prior
+Owner = Int[Array, " point"] | None  # where each group has its own table of components: whose each datapoint is
 
 
 class Family(Protocol):
     """A hashable value. A datapoint that is wholly missing has likelihood 1, and adds to no statistic."""
 
-    def evidence(self, parameters: Any, values: Any, shape: tuple[int, ...]) -> Evidence:
+    def evidence(self, parameters: Any, values: Any, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
         """Each datapoint's likelihood under each component, with the components arranged in `shape`."""
 
     def completed(self, key: PRNGKeyArray, parameters: Any, values: Any, atom: Int[Array, " point"]) -> Any:
-        """Values with their gaps drawn, if `statistics` needs that, and otherwise None."""
+        """Values with their gaps drawn, if `statistics` needs that, and otherwise None. `key` may be one for each point."""
 
     def statistics(self, values: Any, atom: Int[Array, " point"], atoms: int) -> Any:
         """Of complete values, each in one component."""

@@ -4,6 +4,7 @@ The prior is conjugate: covariance ~ InverseWishart(degrees, spread x I), mean ~
 lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their digits.
 """
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -14,11 +15,11 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ..draws import log_gamma
-from ..evidence import Evidence, Scaled, sum_chunks
+from ..evidence import Evidence, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
 from ..triangular import cholesky, inverse, log_determinant
-from .family import Scalars
+from .family import Owner, Scalars
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
 _LOG_TAU = 1.8378770664093453
@@ -54,7 +55,9 @@ class _Posterior(NamedTuple):
 class Regression:
     lags: int = 0  # leading columns of the joint values
 
-    def evidence(self, parameters: Regressions, values: Readings, shape: tuple[int, ...]) -> Evidence:
+    def evidence(
+        self, parameters: Regressions, values: Readings, shape: tuple[int, ...], owner: Owner = None
+    ) -> Evidence:
         whitener, constant = _whitened(parameters.root, values.patterns)
         # The whitened residual is linear in the joint values, so for complete points one product serves all components.
         residual = jnp.concatenate(
@@ -65,16 +68,21 @@ class Regression:
             _einsum("pkde,ke->pkd", whitener, parameters.mean),
         )
 
-        def evaluate(chunk: tuple[Array, Array, Array | None]) -> Scaled:
-            joint, present, pattern = chunk
-            if pattern is None:
+        # A point's pattern and its owner together pick its tables.
+        owners = len(parameters.mean) // math.prod(shape)
+        linear, offset, constant = (x.reshape(-1, math.prod(shape), *x.shape[2:]) for x in (linear, offset, constant))
+        table = owner if values.pattern is None else values.pattern * owners + (0 if owner is None else owner)
+
+        def logs(chunk: tuple[Array, Array, Array | None]) -> Array:
+            joint, present, table = chunk
+            if table is None:
                 squares, own = ((_einsum("nj,jdk->ndk", joint, linear[0].T) - offset[0].T) ** 2).sum(1), constant
             else:
-                white = (linear[pattern] * joint[:, None, None]).sum(-1) - offset[pattern]
-                squares, own = (white**2).sum(-1), constant[pattern]
-            return Scaled.of(jnp.where(present[:, None], own - squares / 2, 0).reshape(-1, *shape))
+                white = (linear[table] * joint[:, None, None]).sum(-1) - offset[table]
+                squares, own = (white**2).sum(-1), constant[table]
+            return jnp.where(present[:, None], own - squares / 2, 0).reshape(-1, *shape)
 
-        return Evidence(evaluate, values[:3])
+        return Evidence.of(logs, (values.joint, values.present, table))
 
     def completed(
         self, key: PRNGKeyArray, parameters: Regressions, values: Readings, atom: Int[Array, " point"]
@@ -85,7 +93,8 @@ class Regression:
         lagged, seen = jnp.split(values.joint, [self.lags], axis=1)
         own = jax.tree.map(lambda x: x[atom], parameters)
         free = own.mean + _einsum("ndj,nj->nd", own.slopes, lagged)
-        free += _einsum("nde,ne->nd", own.root, jax.random.normal(key, seen.shape))
+        normal = partial(jax.random.normal, shape=seen.shape[key.ndim :])
+        free += _einsum("nde,ne->nd", own.root, jax.vmap(normal)(key) if key.ndim else normal(key))
         gain = _gains(parameters.root, values.patterns)[values.pattern, atom]
         filled = jnp.where(values.patterns[values.pattern], seen, free + _einsum("nde,ne->nd", gain, seen - free))
         return Readings(jnp.concatenate([lagged, filled], 1), values.present)

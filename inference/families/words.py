@@ -12,7 +12,7 @@ from ..draws import log_dirichlet
 from ..evidence import Evidence, chunked
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
-from .family import Scalars
+from .family import Owner, Scalars
 
 Counts = Float[Array, "atom word"]
 CONCENTRATION = "component_concentration"
@@ -35,12 +35,16 @@ class Words:
     vocabulary: int
     bags: int | None = None
 
-    def evidence(self, parameters: Topics, values: Tokens, shape: tuple[int, ...]) -> Evidence:
-        table = jnp.pad(parameters.log_topics.T, ((0, 1), (0, 0))).reshape(-1, *shape)
+    def evidence(self, parameters: Topics, values: Tokens, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
+        table, entry = jnp.pad(parameters.log_topics.T, ((0, 1), (0, 0))).reshape(-1, *shape), values.word
+        if owner is not None:
+            entry = entry * (len(table) // (self.vocabulary + 1)) + (
+                owner if values.point is None else owner[values.point]
+            )
         if values.point is None:
-            return Evidence.of_table(table, values.word)
+            return Evidence.of_table(table, entry)
         assert self.bags is not None
-        return Evidence.of_logs(_scatter_rows(table, values.word, values.point, self.bags))
+        return Evidence.of_logs(_scatter_rows(table, entry, values.point, self.bags))
 
     def completed(self, key: PRNGKeyArray, parameters: Topics, values: Tokens, atom: Int[Array, " point"]) -> None:
         return None

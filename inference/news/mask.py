@@ -77,7 +77,7 @@ def redraw_weights(
         return into.at[jnp.where(where, units.transcript, shape[0]), *index].set(values, mode="drop")
 
     told = place(opens, opens, jnp.zeros(shape, bool), category, story)
-    scaled = log_weights + masks.log_scales(k_scales, concentration, shape[1])[:, None]
+    scaled = log_weights + masks.log_scales(k_scales, jnp.full(shape[1], concentration))[:, None]
     never_told = logsumexp(jnp.where(told, -jnp.inf, scaled), axis=2)[units.transcript, category]
     untold = log_untold(jnp.where(opens, scaled[category, story], -jnp.inf), never_told, starts)
     waited = runs.accumulate(jnp.logaddexp, jnp.where(opens, masks.log_waits(k_waits, untold), -jnp.inf), starts)

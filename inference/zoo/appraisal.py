@@ -14,7 +14,6 @@ from ..special import log_polya, log_rising
 from .nesting import Data
 from .state import Mixture, MixtureState, Parameters
 from .structure import named
-from .weights import Rows, Table
 
 
 @compiled(0, 3)
@@ -25,7 +24,7 @@ def appraise(
     scalars, weights, components = state.parameters
     weights, terms = dict(weights), []
     for level, rows in mixture.rows(data).items():
-        counts, own = _counts(rows, state), weights[level]
+        counts, own = rows.rough_counts(state.labels), weights[level]
         even = scalars[named("concentration", level)] / rows.layer.size  # sticks, whatever their order
         if own.log_shared is not None:
             own = own._replace(log_shared=jax.nn.log_softmax(jnp.log(rows.pooled(jnp.minimum(counts, 1)) + even)))
@@ -53,15 +52,13 @@ def affinity(mixture: Mixture, data: Data, state: MixtureState, level: int) -> F
         alike = mixture.family.affinity(mixture.statistics(data, state), state.parameters.scalars)
     else:
         user = max(m for m in rows if level in structure.layers[m].sharing.clusters)
-        alike = overlap(jnp.moveaxis(_counts(rows[user], state), structure.root - level, 0).reshape(size, -1))
+        alike = overlap(
+            jnp.moveaxis(rows[user].rough_counts(state.labels), structure.root - level, 0).reshape(size, -1)
+        )
     if structure.layers[level].dynamics:
         own = state.labels[level]
         moved = (own != jnp.roll(own, 1)) & ~data.nesting.restarts(structure, state.labels, level)
         switches = jnp.zeros((size, size)).at[jnp.roll(own, 1), own].add(moved)
         total = jnp.sqrt(1 + (switches + switches.T).sum(0))
         return alike + (switches + switches.T) / total / total[:, None]
-    return alike + overlap(_counts(rows[level], state).reshape(-1, size).T)
-
-
-def _counts(rows: Rows, state: MixtureState) -> Table:
-    return rows.counts(state.labels, rows.repeats(state.labels) if rows.layer.dynamics == "block" else None)
+    return alike + overlap(rows[level].rough_counts(state.labels).reshape(-1, size).T)

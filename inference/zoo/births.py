@@ -79,8 +79,8 @@ class Births:
         return block, means / (means.std(0) + 1e-9)
 
     def _upper_sketch(self, labels: list[np.ndarray], level: int) -> Sketch:
-        """A unit is sketched by the shares of the labels below it."""
-        below = max(m for m in self.mixture.structure.clustered if m < level)
+        """A unit is sketched by the shares of the labels whose weights it picks."""
+        below = max(m for m, layer in enumerate(self.mixture.structure.layers) if level in layer.sharing.clusters)
         block = self._windows(level, _UPPER_WINDOW) if self._are_points(level) else np.arange(len(labels[level]))
         counted = self.counted(below)
         holder, size = block[self._ancestor(below, level)], self.mixture.structure.layers[below].size
@@ -91,14 +91,11 @@ class Births:
         return bool(self.data.nesting.real[level].sum() == self.data.nesting.real[0].sum())
 
     def _windows(self, level: int, length: int) -> Int[np.ndarray, " unit"]:
-        sequence = self._ancestor(level, max(self.mixture.structure.root - 1, level + 1))
+        sequence = self._ancestor(level, max(self.mixture.structure.top, level + 1))
         return np.cumsum((np.arange(len(sequence)) - np.searchsorted(sequence, sequence)) % length == 0) - 1
 
     def _ancestor(self, level: int, above: int) -> Int[np.ndarray, " unit"]:
-        units = np.arange(self.data.nesting.size(level))
-        for m in range(level, above):
-            units = np.asarray(self.data.nesting.owner[m])[units]
-        return units
+        return np.asarray(self.data.nesting.ancestor(level, above))
 
 
 def _tally(rows: Any, columns: Any, shape: tuple[int, int]) -> Any:

@@ -5,6 +5,7 @@ units opens, and a change restarts the levels that depend on it. Each level's tr
 the matrix over all pairs of joint states is never built.
 """
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int
 
 from ..draws import pick
@@ -33,6 +35,14 @@ class Step(NamedTuple):
     restarts: dict[int, Bool[Array, " lane"]]
     group: dict[int, Int[Array, " lane"]]
     above: list[Int[Array, " lane"]]  # the labels over the chain, once they are drawn
+
+
+class Filtered(NamedTuple):
+    """The belief is `ways` x exp(`log_held`). While a label above cannot change, its odds can grow past float32 and
+    turn back, so they are held in logs."""
+
+    ways: Belief
+    log_held: Float[Array, "lane *context 1"]
 
 
 class Moves(NamedTuple):
@@ -61,13 +71,15 @@ class Chain:
             nudge = nudges[level][self.nesting.ancestor(low, level)]
             nudge = nudge.reshape(*nudge.shape, *[1] * (level - low))
             factors.append(1 + jnp.where(_spread(self.nesting.opens(low, level), nudge), nudge, 0))
-        likelihood, log_scale = self._likelihood(evidence.nudged(nudges[low]) if nudges else evidence)
+        likelihood, log_scale = (evidence.nudged(nudges[low]) if nudges else evidence).whole()
         floor = _GRADIENT_FLOOR if nudges else FLOOR
-        return self._by_unit(self._forward([likelihood, *factors], self._steps([]), jnp.sum, floor)[1]) + log_scale
+        return self._by_unit(self._forward([likelihood, *factors], log_scale, self._steps([]), jnp.sum, floor)[1])
 
     def filtered(self, evidence: Evidence) -> Float[Array, "unit *context"]:
         """The probability of each joint state, given the data up to each unit."""
-        return self._by_unit(self._forward([self._likelihood(evidence)[0]], self._steps([]), jnp.sum)[0])
+        likelihood, log_scale = evidence.whole()
+        ways, log_held = self._by_unit(self._forward([likelihood], log_scale, self._steps([]), jnp.sum)[0])
+        return ways * jnp.exp(log_held)
 
     def down(
         self, quantiles: Mapping[int, Array] | None, evidence: Evidence, labels: Labels
@@ -75,9 +87,9 @@ class Chain:
         """Draw whole paths given the labels above, or with no quantiles find the likeliest (Viterbi)."""
         nesting, low = self.nesting, self.levels.start
         above = [labels[m][nesting.ancestor(low, m)] for m in self.structure.above(self.levels[-1])]
-        likelihood, log_scale = (given(part, above) for part in self._likelihood(evidence))
+        likelihood, log_scale = (given(part, above) for part in evidence.whole())
         steps, gather = self._steps(above), jnp.max if quantiles is None else jnp.sum
-        beliefs, log_evidence = self._forward([likelihood], steps, gather)
+        (beliefs, _), log_evidence = self._forward([likelihood], log_scale, steps, gather)
 
         def retreat(later: dict[int, Array], inputs: tuple[Belief, Step, Any]) -> tuple[dict[int, Array], Any]:
             belief, step_after, quantile = inputs
@@ -94,25 +106,41 @@ class Chain:
         own = quantiles and self._by_step({level: quantiles[level] for level in self.levels})
         path = self._by_unit(lax.scan(retreat, anything, (beliefs, following, own), reverse=True)[1])
         drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
-        return drawn, self._by_unit(log_evidence) + log_scale
+        return drawn, self._by_unit(log_evidence)
 
     def _forward(
-        self, factors: list[Array], steps: Step, gather: Callable[..., Array], floor: float = FLOOR
-    ) -> tuple[Belief, Array]:
-        own, rows = tuple(range(-len(self.levels), 0)), self._rows(floor)
+        self, factors: list[Array], log_scale: Array, steps: Step, gather: Callable[..., Array], floor: float = FLOOR
+    ) -> tuple[Filtered, Array]:
+        low, own, rows = self.levels.start, tuple(range(-len(self.levels), 0)), self._rows(floor)
 
         @jax.checkpoint  # so that a gradient stores the beliefs alone
-        def advance(belief: Belief, inputs: tuple[list[Array], Step]) -> tuple[Belief, tuple[Belief, Array]]:
-            joint = reduce(jnp.multiply, inputs[0], self._predict(belief, inputs[1], rows, gather))
-            log_total = jnp.log(joint.sum(own, keepdims=True))
-            belief = joint * jnp.exp(-log_total)  # a quotient's gradient would square the total, and underflow
-            return belief, (belief, log_total.squeeze(own))
+        def advance(before: Filtered, inputs: tuple[Any, ...]) -> tuple[Filtered, tuple[Filtered, Array]]:
+            factors, log_scale, step, opens_next = inputs
+            joint = reduce(jnp.multiply, factors, self._predict(before.ways, step, rows, gather))
+            log_sums = jnp.log(joint.sum(-1, keepdims=True))
+            ways = joint * jnp.exp(-log_sums)  # a quotient's gradient would square the sum, and underflow
+            if len(self.levels) == 1:
+                return Filtered(ways, before.log_held), (Filtered(ways, before.log_held), log_sums[..., 0])
+            log_mass = log_sums + log_scale + before.log_held
+            log_total = logsumexp(log_mass, own, keepdims=True)
+            log_held = log_mass = log_mass - log_total
+            for level in self.levels[1:]:
+                mixed = logsumexp(log_mass, own[low - level - 1 :], keepdims=True)
+                log_held = jnp.where(_spread(opens_next[level], mixed), mixed, log_held)
+            after = Filtered(ways * jnp.exp(log_mass - log_held), log_held)
+            return after, (after, log_total.squeeze(own))
 
-        inputs = (self._by_step(factors), steps)
+        top = lax.stop_gradient(log_scale[..., None].max(own, keepdims=True))
+        opens_next = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), steps.opens)
+        inputs = (self._by_step(factors), self._by_step(log_scale[..., None] - top), steps, opens_next)
         sizes = [self.structure.layers[level].size for level in reversed(self.levels)]
-        blank = jnp.ones((*inputs[0][0].shape[1 : -len(sizes)], *sizes))
-        shape = jax.eval_shape(advance, blank, jax.tree.map(lambda x: x[0], inputs))[0].shape
-        return lax.scan(advance, jnp.broadcast_to(blank / blank.sum(own, keepdims=True), shape), inputs)[1]
+        blank = Filtered(jnp.full((*inputs[0][0].shape[1 : -len(sizes)], *sizes), 1 / math.prod(sizes)), jnp.zeros(()))
+        shapes = jax.eval_shape(advance, blank, jax.tree.map(lambda x: x[0], inputs))[0]
+        if len(self.levels) == 1:
+            shapes = shapes._replace(log_held=jnp.zeros((len(shapes.ways), *[1] * (shapes.ways.ndim - 1))))
+        start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), blank, shapes)
+        beliefs, log_evidence = lax.scan(advance, start, inputs)[1]
+        return beliefs, log_evidence + self._by_step(top.squeeze(own))
 
     def _predict(self, belief: Belief, step: Step, rows: Mapping[int, Array], gather: Callable[..., Array]) -> Belief:
         """One transition. Each branch holds the ways in which one set of levels is forced to restart."""
@@ -126,7 +154,7 @@ class Chain:
                     _spread(step.restarts[level] | (level in forced), moves.first), moves.first, moves.matrix()
                 )
                 matrix = jnp.where(_spread(step.opens[level], matrix), matrix, same)
-                forgotten = gather(ways, axis=tuple(low - m - 1 for m in dependants), keepdims=True)
+                forgotten = gather(ways, axis=-1, keepdims=True) if low in dependants else ways
                 moved = jnp.expand_dims(forgotten, low - level - 1) * (matrix * (1 - same))[..., *below]
                 parted.append((ways * jnp.diagonal(matrix, axis1=-2, axis2=-1)[..., *below], forced))
                 parted.append((gather(moved, axis=low - level - 2), forced | dependants))
@@ -180,13 +208,6 @@ class Chain:
             return Moves(own[..., :1, :], own[..., 1:, :], jnp.zeros(()))
         stay = self.stickiness[level] if dynamics else jnp.zeros(())
         return Moves(own[..., None, :], (1 - stay) * own[..., None, :], stay)
-
-    def _likelihood(self, evidence: Evidence) -> tuple[Array, Array]:
-        """Scaled over all the chain's levels."""
-        relative, log_scale = evidence.whole()
-        own = tuple(range(1 - len(self.levels), 0))
-        top = lax.stop_gradient(log_scale.max(own, keepdims=True))
-        return relative * jnp.exp(log_scale - top)[..., None], top.squeeze(own)
 
     def _steps(self, above: list[Array]) -> Step:
         nesting, structure, low = self.nesting, self.structure, self.levels.start

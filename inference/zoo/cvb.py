@@ -45,7 +45,8 @@ class Shares(NamedTuple):
 def is_topic_model(mixture: Mixture) -> bool:
     structure, family = mixture.structure, mixture.family
     in_groups = structure.clustered == [0] and structure.layers[0].sharing == Sharing(1)
-    return in_groups and not structure.layers[0].dynamics and isinstance(family, Words) and family.bags is None
+    plain = structure.is_plain and not (structure.chains or structure.mask)
+    return in_groups and plain and isinstance(family, Words) and family.bags is None
 
 
 def cells_of(data: Data, vocabulary: int) -> Cells:

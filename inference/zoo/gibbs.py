@@ -9,11 +9,14 @@ from jaxtyping import PRNGKeyArray
 
 from ..runner import Info
 from ..scalars import Scalar, learnt
-from .nesting import Data
+from .dice import Dice
+from .nesting import Data, Labels
+from .once import retell
 from .splits import split_or_merge
 from .state import Mixture, MixtureState, Parameters, Steering
 
 _SPLIT_CHANCE = 0.25  # an attempt costs about as much as a sweep
+_WINDOWS = 4  # in each group and sweep, under the mask "once"
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,15 @@ class Gibbs:
         """All labels jointly, then the gaps in the data, and in a flat mixture sometimes a split or a merge."""
         k_labels, k_gaps, k_coin, k_split = jax.random.split(key, 4)
         mixture = self.mixture
-        posterior = mixture.label_posterior(data, state.parameters)
-        labels, log_evidence = posterior.draw(posterior.quantiles(k_labels))
+        labels, log_evidence = redraw_labels(
+            Dice(k_labels, data.nesting), mixture, data, state.parameters, state.labels
+        )
         state = state._replace(labels=labels)
         if hyper.components is not None:
             return state, log_evidence
 
         completed = mixture.family.completed(
-            k_gaps, state.parameters.components, data.values, mixture.atom(data, labels)
+            k_gaps, state.parameters.components, data.values, mixture.component(data, labels)
         )
         state = state._replace(completed=completed)
         if mixture.structure.is_flat and mixture.atoms > 1:
@@ -59,8 +63,8 @@ class Gibbs:
         family, (before, weights, components) = self.mixture.family, state.parameters
         scalars, weights = dict(before), dict(weights)
         for level, rows in self.mixture.rows(data).items():
-            k_level = jax.random.fold_in(k_weights, level)
-            weights[level], scalars = rows.redraw(k_level, state.labels, weights[level], scalars, hyper.priors)
+            dice = Dice(k_weights, data.nesting).fold(level)
+            weights[level], scalars = rows.redraw(dice, state.labels, weights[level], scalars, hyper.priors)
         if hyper.components is None:
             statistics = self.mixture.statistics(data, state)
             scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors)
@@ -68,3 +72,14 @@ class Gibbs:
         return Parameters(
             jax.tree.map(lambda new, old: jnp.where(hyper.learn, new, old), scalars, before), weights, components
         )
+
+
+def redraw_labels(
+    dice: Dice, mixture: Mixture, data: Data, parameters: Parameters, labels: Labels, windows: int = _WINDOWS
+) -> tuple[Labels, Scalar]:
+    """Labels, and the data's log density: with the labels summed out, or under the mask "once" given them."""
+    posterior = mixture.label_posterior(data, parameters)
+    if mixture.structure.mask != "once":
+        return posterior.draw(posterior.quantiles(dice))
+    labels = lax.fori_loop(0, windows, lambda i, labels: retell(dice.fold(i), posterior, data, labels), labels)
+    return labels, posterior.evidence.at(mixture.cluster(data, labels, 0)).sum()

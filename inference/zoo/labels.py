@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, PRNGKeyArray
+from jaxtyping import Array, Float
 
-from ..draws import uniform
 from ..evidence import Evidence
 from .chain import Chain
+from .dice import Dice
 from .independent import Independent
 from .nesting import Labels, Nesting
 from .structure import Structure
@@ -23,13 +23,9 @@ class LabelPosterior:
     stickiness: Mapping[int, Float[Array, ""]]
     evidence: Evidence  # of the datapoints
 
-    def quantiles(self, key: PRNGKeyArray) -> dict[int, Float[Array, " _unit"]]:
+    def quantiles(self, dice: Dice) -> dict[int, Float[Array, " _unit"]]:
         """The random numbers that one draw needs: for each level, one per unit of its stage."""
-        return {
-            level: uniform(jax.random.fold_in(key, level), (self.nesting.size(stage.start),))
-            for stage in self.structure.stages()
-            for level in stage
-        }
+        return {level: dice.fold(level).uniform(stage.start) for stage in self.structure.stages() for level in stage}
 
     def draw(self, quantiles: Mapping[int, Array] | None) -> tuple[Labels, Float[Array, ""]]:
         """All labels jointly, and the data's log density with labels summed out. No quantiles gives the best path."""
@@ -47,14 +43,14 @@ class LabelPosterior:
         return jnp.where(self.nesting.real[levels.start], terms, 0)
 
     def marginals(self) -> dict[int, Float[Array, "_unit _label"]]:
-        """Each unit's label probabilities. At level 0 they are over all the components."""
+        """Each unit's probability of each cluster, as `Mixture.cluster` numbers them."""
         return self.expectations()[1]
 
     def expectations(self) -> tuple[Float[Array, " unit"], dict[int, Array], dict[int, Array]]:
         """`log_evidence`, and as its gradients the `marginals` and the expected draws from each row."""
         structure, nudges = self.structure, {}
         for level in range(structure.stages()[-1].stop):
-            shape = (*[1] * len(structure.above(level)), structure.layers[level].size) if level else structure.atoms
+            shape = structure.cluster_shape(level) if level in structure.clustered else [1] * (structure.root - level)
             nudges[level] = jnp.zeros((self.nesting.size(level), *shape))
 
         def total(nudges: dict[int, Array], log_rows: dict[int, Array]) -> tuple[Array, Array]:
@@ -64,14 +60,20 @@ class LabelPosterior:
         (marginals, counts), terms = jax.grad(total, (0, 1), has_aux=True)(nudges, dict(self.log_rows))
         return terms, {m: marginals[m].reshape(self.nesting.size(m), -1) for m in structure.clustered}, counts
 
-    def filtered(self) -> dict[int, Float[Array, "point _label"]]:
-        """For a model that is one chain: each level's label probabilities, given the data up to each point."""
-        (levels,) = self.structure.stages()
+    def filtered(self) -> dict[int, Float[Array, "_unit _label"]]:
+        """For a structure that is one chain: `marginals`, given only the data up to the end of each unit."""
+        structure, (levels,) = self.structure, self.structure.stages()
         chain = self._stage(levels)
         assert isinstance(chain, Chain)
-        joint = chain.filtered(self.evidence)
-        axes = range(-joint.ndim + 1, 0)
-        return {m: joint.sum([axis for axis in axes if axis != -1 - m]) for m in self.structure.clustered}
+        joint, found = chain.filtered(self.evidence), {}
+        for level in structure.clustered:
+            kept = {level, *structure.owner(level).clusters}
+            own = joint.sum([-1 - m for m in range(joint.ndim - 1) if m not in kept]).reshape(len(joint), -1)
+            last = (
+                jnp.zeros(self.nesting.size(level), int).at[self.nesting.ancestor(0, level)].max(jnp.arange(len(own)))
+            )
+            found[level] = own[last]
+        return found
 
     def _passed_up(self, nudges: Mapping[int, Array]) -> list[tuple[range, Evidence]]:
         """Each stage with the evidence for its units, in which all the labels below are summed out."""
@@ -87,6 +89,6 @@ class LabelPosterior:
     def _stage(self, levels: range) -> Independent | Chain:
         structure, low = self.structure, levels.start
         rows = {m: self.log_rows.get(m, jnp.zeros((1, *[1] * len(structure.above(m)), 1))) for m in levels}
-        if structure.layers[low].dynamics:
+        if structure.is_chain(levels):
             return Chain(structure, self.nesting, levels, rows, self.stickiness)
         return Independent(structure, self.nesting, low, rows[low])

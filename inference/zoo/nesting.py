@@ -65,6 +65,7 @@ class Data(NamedTuple):
     values: Any  # in the form that the component family reads
     observed: Bool[Array, " point"]  # false where a datapoint is wholly missing, and in the padding
     nesting: Nesting
+    allowed: Bool[Array, "group label"] | None = None  # a mask's table, by outermost group
 
 
 def padded_size(units: int) -> int:
@@ -78,9 +79,12 @@ def nest(structure: Structure, owners: Sequence[Int[np.ndarray, " _unit"]]) -> N
     owner = [np.pad(own, (0, padded[m] - sizes[m]), constant_values=padded[m + 1] - 1) for m, own in enumerate(owners)]
     steps = {}
     for stage in structure.stages():
-        if structure.layers[stage.start].dynamics:
+        if structure.is_chain(stage):
             sequence = np.arange(sizes[stage.start])
-            for level in stage:
+            apart = (
+                structure.joined and not structure.layers[-1].dynamics
+            )  # the outermost groups, whatever their labels
+            for level in stage[:-1] if apart else stage:
                 sequence = owners[level][sequence]
             steps[stage.start] = _steps(sequence, padded[stage.start])
     real: Any = tuple(np.arange(room) < size for size, room in zip(sizes, padded, strict=True))

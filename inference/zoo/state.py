@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Int
 
-from ..families.family import Family
+from ..families.family import Family, Owner
 from ..scalars import Prior, starting_value
 from .labels import LabelPosterior
+from .masking import renormalised
 from .nesting import Data, Labels
 from .structure import Structure, named
 from .weights import Rows, Scalars, Weights, stickiness
@@ -47,28 +48,41 @@ class Mixture:
     def atoms(self) -> int:
         return math.prod(self.structure.atoms)
 
+    def components(self, data: Data) -> int:
+        """How many there are, over all the groups that have their own."""
+        return data.nesting.size(self.structure.components.group) * self.atoms
+
     def rows(self, data: Data) -> dict[int, Rows]:
         return {level: Rows(self.structure, data, level) for level in self.structure.clustered}
 
-    def atom(self, data: Data, labels: Labels) -> Int[Array, " point"]:
-        """The component of each datapoint."""
-        _, *context = data.nesting.entry(self.structure, self.structure.components, labels, 0)
-        return jnp.ravel_multi_index((*context, labels[0]), self.structure.atoms, mode="clip")
+    def cluster(self, data: Data, labels: Labels, level: int) -> Int[Array, " unit"]:
+        """Each unit's label, counted together with the labels above that it belongs to."""
+        _, *context = data.nesting.entry(self.structure, self.structure.owner(level), labels, level)
+        return jnp.ravel_multi_index((*context, labels[level]), self.structure.cluster_shape(level), mode="clip")
+
+    def owner(self, data: Data) -> Owner:
+        group = self.structure.components.group
+        return None if group is None else data.nesting.ancestor(0, group)
+
+    def component(self, data: Data, labels: Labels) -> Int[Array, " point"]:
+        atom, owner = self.cluster(data, labels, 0), self.owner(data)
+        return atom if owner is None else owner * self.atoms + atom
 
     def statistics(self, data: Data, state: MixtureState) -> Any:
         values = data.values if state.completed is None else state.completed
-        return self.family.statistics(values, self.atom(data, state.labels), self.atoms)
+        return self.family.statistics(values, self.component(data, state.labels), self.components(data))
 
     def label_posterior(self, data: Data, parameters: Parameters) -> LabelPosterior:
+        """Exact under a mask's table. Under the mask "once", it is the unmasked chain's."""
         structure, (scalars, weights, components) = self.structure, parameters
-        blocks = [level for level in weights if structure.layers[level].dynamics == "block"]
-        return LabelPosterior(
-            structure,
-            data.nesting,
-            {level: own.log_rows for level, own in weights.items()},
-            {level: stickiness(scalars, level) for level in blocks},
-            self.family.evidence(components, data.values, structure.atoms),
-        )
+        blocks = {level: stickiness(scalars, level) for level in weights if structure.layers[level].dynamics == "block"}
+        log_rows = {level: own.log_rows for level, own in weights.items()}
+        evidence = self.family.evidence(components, data.values, structure.atoms, self.owner(data))
+        if (allowed := data.allowed) is not None:
+            log_rows[0] = renormalised(structure, data, log_rows[0])
+            table = allowed.reshape(len(allowed), *structure.atoms)
+            evidence = evidence.restricted(lambda group: table[group], data.nesting.ancestor(0, structure.top))
+        return LabelPosterior(structure.unmasked, data.nesting, log_rows, blocks, evidence)
 
     def blank(self, data: Data, hyper: Steering) -> MixtureState:
         """Every unit in the first cluster, even weights, and components that have seen nothing."""
@@ -76,9 +90,8 @@ class Mixture:
         labels = tuple(data.nesting.ancestor(level, None) for level in range(self.structure.root))
         components, completed = hyper.components, None
         if components is None:
-            components = self.family.mode(
-                self.family.statistics(data.values, labels[0] + self.atoms, self.atoms), scalars
-            )
+            count = self.components(data)
+            components = self.family.mode(self.family.statistics(data.values, labels[0] + count, count), scalars)
             if getattr(data.values, "patterns", None) is not None:
                 completed = data.values._replace(pattern=None, patterns=None)
         weights = {level: rows.blank() for level, rows in self.rows(data).items()}
@@ -87,9 +100,8 @@ class Mixture:
     def clusters_in_use(self, data: Data, labels: Labels) -> dict[str, Array]:
         found = {}
         for level in self.structure.clustered:
-            own, size = (
-                (labels[level], self.structure.layers[level].size) if level else (self.atom(data, labels), self.atoms)
-            )
-            counted = data.nesting.real[level] if level else data.observed
-            found[named("clusters", level)] = jnp.zeros(size, bool).at[own].max(counted).sum()
+            group, counted = self.structure.owner(level).group, data.nesting.real[level] if level else data.observed
+            used = jnp.zeros((data.nesting.size(group), self.structure.clusters(level)), bool)
+            used = used.at[data.nesting.ancestor(level, group), self.cluster(data, labels, level)].max(counted)
+            found[named("clusters", level)] = used.sum()
         return found

@@ -1,6 +1,7 @@
 """What a model's groups share. Levels count from 0, the datapoints. Above the last is a root, never clustered."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Literal
 
@@ -37,24 +38,54 @@ class Layer:
 class Structure:
     layers: tuple[Layer, ...]
     components: Sharing = Sharing()
+    mask: Literal["table", "once"] | None = None  # on the datapoints' labels
+    joined: bool = False  # all levels in one chain, which is slower, but gives each point's odds from its past alone
 
     @property
     def root(self) -> int:
         return len(self.layers)
 
     @property
+    def top(self) -> int:
+        """The level of the outermost groups. With one level, those are the sequences."""
+        return max(self.root - 1, 1)
+
+    @property
     def clustered(self) -> list[int]:
         return [level for level, layer in enumerate(self.layers) if layer.prior]
 
     @property
+    def chains(self) -> list[int]:
+        return [level for level, layer in enumerate(self.layers) if layer.dynamics]
+
+    @property
     def atoms(self) -> tuple[int, ...]:
-        """The shape of the table of components."""
-        return (*self.context(self.components, 0), self.layers[0].size)
+        """The shape of the table of components, or of each group's own."""
+        return self.cluster_shape(0)
 
     @property
     def is_flat(self) -> bool:
-        """Whether all datapoints draw their labels independently from one row."""
-        return self.clustered == [0] and not self.layers[0].dynamics and self.layers[0].sharing == Sharing()
+        """Whether all datapoints draw their labels independently from one row, for one table of components."""
+        shared = self.layers[0].sharing == self.components == Sharing()
+        return shared and self.clustered == [0] and not (self.chains or self.mask)
+
+    @property
+    def clusters_texts(self) -> bool:
+        """Whether a datapoint is by default a whole text. Ungrouped, single tokens would say nothing of their labels."""
+        return self.is_flat and self.root == 1
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether a label's number alone names a cluster, at every level."""
+        return all(self.owner(level) == Sharing() for level in self.clustered)
+
+    @property
+    def unmasked(self) -> "Structure":
+        """A mask's table gives each outermost group its own copy of the rows, renormalised."""
+        points, *above = self.layers
+        if self.mask == "table" and points.sharing.group is None:
+            points = replace(points, sharing=replace(points.sharing, group=self.top))
+        return replace(self, layers=(points, *above), mask=None)
 
     def above(self, level: int) -> range:
         """The levels above, in the order of a table's axes."""
@@ -68,6 +99,18 @@ class Structure:
         """The keys of the tables that this level's labels index."""
         keys = [self.components, *(layer.sharing for layer in self.layers[:level] if layer.prior)]
         return keys[:1] if level == 0 else [key for key in keys if level in key.clusters]
+
+    def owner(self, level: int) -> Sharing:
+        """What a label belongs to. Under another entry of this key, the same number names another cluster."""
+        common = reduce(Sharing.__and__, self.users(level))
+        return Sharing(common.group, frozenset(m for m in common.clusters if m > level))
+
+    def cluster_shape(self, level: int) -> tuple[int, ...]:
+        return (*self.context(self.owner(level), level), self.layers[level].size)
+
+    def clusters(self, level: int) -> int:
+        """How many a unit of this level can be in."""
+        return math.prod(self.cluster_shape(level))
 
     def scope(self, level: int) -> Sharing:
         """Within one entry of this key, a label always means the same."""
@@ -90,6 +133,8 @@ class Structure:
 
     def stages(self) -> list[range]:
         """The levels that are drawn together, from the bottom. A chain takes in the levels whose units it crosses."""
+        if self.joined:
+            return [range(self.root)]
         stages, low = [], 0
         while low <= max(self.clustered):
             high = low + 1
@@ -99,6 +144,9 @@ class Structure:
             stages.append(range(low, high))
             low = high
         return stages
+
+    def is_chain(self, stage: range) -> bool:
+        return self.joined or self.layers[stage.start].dynamics is not None
 
 
 def named(name: str, level: int) -> str:

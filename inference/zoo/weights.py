@@ -3,20 +3,25 @@
 Rows are the sticks themselves, or Dirichlet around a base: uniform, or shared sticks (Teh et al., 2006). A Markov
 level has a first row for restarts, and one for each previous label, with extra mass on staying (Fox et al., 2008).
 A block level copies the previous label with probability `stickiness`, and only its other draws count in the row.
+Under a mask, Dirichlet(concentration / labels) stands in for sticks, which have no update there that mixes well.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from jax.scipy.special import gammaln
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from .. import sticks, tables
-from ..draws import log_dirichlet, uniform
+from .. import masks, sticks, tables
+from ..draws import log_dirichlet
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
+from .dice import Dice
+from .masking import Told, renormalised, table_exposure
 from .nesting import Data, Labels
 from .structure import Layer, Structure, named
 
@@ -51,6 +56,10 @@ class Rows:
     def layer(self) -> Layer:
         return self.structure.layers[self.level]
 
+    @property
+    def mask(self) -> str | None:
+        return None if self.level else self.structure.mask
+
     def blank(self) -> Weights:
         """Even weights."""
         size, scope = self.layer.size, self.structure.scope(self.level)
@@ -61,35 +70,41 @@ class Rows:
         return Weights(
             jnp.full((*shape, size), -jnp.log(size), float),
             jnp.full(shared, -jnp.log(size), float) if self.structure.is_hierarchical(self.level) else None,
-            jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior == "sticks" else None,
+            jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior == "sticks" and not self.mask else None,
         )
 
     def redraw(
-        self, key: PRNGKeyArray, labels: Labels, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
+        self, dice: Dice, labels: Labels, weights: Weights, scalars: Scalars, priors: Mapping[str, Any]
     ) -> tuple[Weights, Scalars]:
-        k_copies, k_scalars, k_tables, k_sticks, k_rows = jax.random.split(key, 5)
-        scalars, copied = dict(scalars), None
+        d_copies, d_scalars, d_tables, d_sticks, d_rows = dice.split(5)
+        scalars, copied, group = dict(scalars), None, self.layer.sharing.group
         if self.layer.dynamics == "block":
-            copied = self.copies(uniform(k_copies, labels[self.level].shape), labels, weights, scalars)
-            scalars |= self._redraw_block_stickiness(k_scalars, labels, copied, scalars, priors)
+            copied = self.copies(d_copies.uniform(self.level), labels, weights, scalars)
+            scalars |= self._redraw_block_stickiness(d_scalars.key, labels, copied, scalars, priors)
         counts = self.counts(labels, copied)
+        exposure = self._exposure(d_copies.fold(1), labels, copied, weights, scalars) if self.mask else None
 
-        log_rows, log_shared, order = weights
-        is_sticks = weights.are_sticks
-        if not is_sticks:  # with the rows summed out, so they must be drawn again before any use
-            scalars |= self._redraw_pseudo_counts(k_scalars, counts, weights, scalars, priors)
-        if order is not None:
-            name = named("concentration", self.level)
-            informing = counts if is_sticks else self.pooled(self._tables(k_tables, counts, weights, scalars))
-            order, scalars[name], log_sticks = sticks.redraw_sticks(
-                k_sticks, informing, order, scalars[name], priors[name]
-            )
-            if is_sticks:
-                return Weights(log_sticks, None, order), scalars
-            log_shared = log_sticks
-        weights = Weights(log_rows, log_shared, order)
-        pseudo = jnp.exp(self.log_pseudo_counts(weights, scalars))
-        return weights._replace(log_rows=log_dirichlet(k_rows, pseudo + counts)), scalars
+        name, scope = named("concentration", self.level), self.structure.scope(self.level).group
+        if not weights.are_sticks:  # with the rows summed out, so they must be drawn again before any use
+            scalars |= self._redraw_pseudo_counts(d_scalars.key, counts, exposure, weights, scalars, priors)
+        redraw_sticks = partial(sticks.redraw_sticks, concentration=scalars[name], prior=priors[name])
+        if weights.are_sticks:
+            order, scalars[name], log_rows = d_sticks.each(scope, redraw_sticks, counts, weights.order)
+            return Weights(log_rows, None, order), scalars
+        if weights.log_shared is not None and dice.moves(scope):
+            informing = self.pooled(self._tables(d_tables, counts, weights, scalars))
+            if exposure is None:
+                order, concentration, log_shared = d_sticks.each(scope, redraw_sticks, informing, weights.order)
+            else:
+                order, (concentration, log_shared) = (
+                    None,
+                    self._redraw_masked_base(d_sticks, informing, exposure, weights, scalars, priors[name]),
+                )
+            weights, scalars[name] = Weights(weights.log_rows, log_shared, order), concentration
+        posterior = jnp.exp(self.log_pseudo_counts(weights, scalars)) + counts
+        if exposure is None:
+            return weights._replace(log_rows=d_rows.each(group, log_dirichlet, posterior)), scalars
+        return weights._replace(log_rows=d_rows.each(group, masks.draw_weights, posterior, exposure)), scalars
 
     def mean_rows(self, counts: Table, weights: Weights, scalars: Scalars) -> Table:
         if weights.order is not None and weights.log_shared is None:
@@ -108,6 +123,10 @@ class Rows:
         counted = counted if copied is None else counted & ~copied
         return jnp.zeros_like(self.blank().log_rows).at[self._cells(labels)].add(counted)
 
+    def rough_counts(self, labels: Labels) -> Table:
+        """For estimates: every repeat in a block chain is taken for a copy."""
+        return self.counts(labels, self.repeats(labels) if self.layer.dynamics == "block" else None)
+
     def repeats(self, labels: Labels) -> Bool[Array, " unit"]:
         """Units that have the previous unit's label, in the same chain."""
         own = labels[self.level]
@@ -117,6 +136,11 @@ class Rows:
         self, quantile: Float[Array, " unit"], labels: Labels, weights: Weights, scalars: Scalars
     ) -> Bool[Array, " unit"]:
         """Which repeats were copied, rather than drawn again by chance."""
+        if self.mask == "once":
+            return self.repeats(labels)
+        if self.mask:
+            own = weights._replace(log_rows=renormalised(self.structure, self.data, weights.log_rows))
+            return self._unmasked.copies(quantile, labels, own, scalars)
         stay, chance = stickiness(scalars, self.level), jnp.exp(weights.log_rows[self._cells(labels)])
         return self.repeats(labels) & (quantile * (stay + (1 - stay) * chance) < stay)
 
@@ -136,11 +160,40 @@ class Rows:
             table, self.data.nesting.ancestor(own.group, scope.group), self.data.nesting.size(scope.group)
         )
 
+    @property
+    def _unmasked(self) -> "Rows":
+        return replace(self, structure=self.structure.unmasked)
+
+    def _exposure(self, dice: Dice, labels: Labels, copied: Array | None, weights: Weights, scalars: Scalars) -> Table:
+        d_scales, d_waits = dice.split(2)
+        totals = jnp.broadcast_to(jnp.exp(self.log_pseudo_counts(weights, scalars)), weights.log_rows.shape).sum(-1)
+        scaled = weights.log_rows + d_scales.each(self.layer.sharing.group, masks.log_scales, totals)[..., None]
+        if self.mask == "once":
+            return Told(self.structure, self.data, labels).exposure(d_waits, scaled)
+        return table_exposure(d_waits, self.structure, self.data, scaled, self._unmasked.counts(labels, copied))
+
+    def _redraw_masked_base(
+        self, dice: Dice, informing: Array, log_exposure: Table, weights: Weights, scalars: Scalars, prior: Prior
+    ) -> tuple[Scalar, Float[Array, "*scope label"]]:
+        (d_base, d_scalar), size = dice.split(2), self.layer.size
+        assert weights.log_shared is not None
+        masses = jnp.exp(self._log_masses(weights._replace(log_shared=0 * weights.log_shared), scalars)[0])
+        cost, concentration = self.pooled(masses * jax.nn.softplus(log_exposure)), scalars["concentration"]
+        scope = self.structure.scope(0).group
+        log_shared = d_base.each(scope, masks.redraw_base, weights.log_shared, concentration / size + informing, cost)
+
+        def log_likelihood(x: Scalar) -> Scalar:
+            return (gammaln(x) - size * gammaln(x / size) + x * log_shared.mean(-1)).sum()
+
+        return redraw(d_scalar.key, concentration, prior, log_likelihood), log_shared
+
     def _log_masses(self, weights: Weights, scalars: Scalars) -> tuple[Table, Table]:
         """The pseudo-counts in two parts: from the base, and from stickiness."""
         size, own, scope = self.layer.size, self.layer.sharing, self.structure.scope(self.level)
         if (log_base := weights.log_shared) is None:
-            log_total = jnp.log(size * scalars[named("concentration", self.level)])
+            log_total = jnp.log(
+                (1 if self.layer.prior == "sticks" else size) * scalars[named("concentration", self.level)]
+            )
             log_base = jnp.full(size, -jnp.log(size))
         else:
             log_total = jnp.log(scalars[named("group_concentration", self.level)])
@@ -160,18 +213,25 @@ class Rows:
             return (*entry, own)
         return (*entry, jnp.where(nesting.restarts(self.structure, labels, self.level), 0, jnp.roll(own, 1) + 1), own)
 
-    def _tables(self, key: PRNGKeyArray, counts: Table, weights: Weights, scalars: Scalars) -> Table:
+    def _tables(self, dice: Dice, counts: Table, weights: Weights, scalars: Scalars) -> Table:
         """How many draws of each cell went back to the base. Those due to stickiness say nothing of it."""
         cell, rank, real = tables.line_up(counts.ravel(), self.data.nesting.size(self.level))
         log_base, log_stay = (
             jnp.broadcast_to(x, counts.shape).ravel()[cell] for x in self._log_masses(weights, scalars)
         )
         log_chance = log_base - jnp.logaddexp(jnp.logaddexp(log_base, log_stay), jnp.log(rank))
-        informs = real & (jnp.log(uniform(key, cell.shape)) <= log_chance)
+        quantile = dice.uniform_within(self.level, self.layer.sharing.group, cell // counts[0].size)
+        informs = real & (jnp.log(quantile) <= log_chance)
         return jnp.zeros(counts.size).at[cell].add(informs).reshape(counts.shape)
 
     def _redraw_pseudo_counts(
-        self, key: PRNGKeyArray, counts: Table, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
+        self,
+        key: PRNGKeyArray,
+        counts: Table,
+        log_exposure: Table | None,
+        weights: Weights,
+        scalars: Scalars,
+        priors: Mapping[str, Prior],
     ) -> Scalars:
         names = ["concentration" if weights.log_shared is None else "group_concentration"]
         names += ["stickiness", "duration"] * (self.layer.dynamics == "markov")
@@ -179,6 +239,8 @@ class Rows:
 
         def terms(scalars: Scalars) -> tuple[Array, Array]:
             log_pseudo = self.log_pseudo_counts(weights, scalars)
+            if log_exposure is not None:
+                return masks.log_marginal(log_pseudo, counts, log_exposure), jnp.zeros(())
             return log_polya(log_pseudo, counts), -log_rising(jnp.exp(log_pseudo).sum(-1), counts.sum(-1))
 
         for i, name in enumerate(named(name, self.level) for name in names if named(name, self.level) in scalars):
@@ -195,8 +257,10 @@ class Rows:
         self, key: PRNGKeyArray, labels: Labels, copied: Array, scalars: Scalars, priors: Mapping[str, Prior]
     ) -> Scalars:
         name = named("duration" if named("duration", self.level) in scalars else "stickiness", self.level)
-        stays = copied.sum()
-        moves = (~self.data.nesting.restarts(self.structure, labels, self.level)).sum() - stays
+        chooses = ~self.data.nesting.restarts(self.structure, labels, self.level)
+        if self.mask == "once":
+            chooses = Told(self.structure, self.data, labels).chooses
+        stays, moves = (chooses & copied).sum(), (chooses & ~copied).sum()
 
         def log_likelihood(x: Scalar) -> Scalar:
             stay = stickiness({name: x}, self.level)

@@ -17,6 +17,7 @@ from numpyro import handlers
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
 from stickzoo.inference import Prior, Report, compiled, progress_bar
 
+from ..dos import DoS
 from ..fit import Fit, announced
 from ..fixed import Fixed
 from ..priors import DP, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
@@ -107,9 +108,9 @@ class News:
             raise InputError("give either stickiness, or story_length and length_shape")
 
     @property
-    def dos(self) -> str:
+    def dos(self) -> DoS:
         """The Degree-of-Sharing string. When every story is new, each transcript has stories of its own."""
-        return "C-C-F;C-F-NP-S;G-P-S;N" if self.recurring else "C-C-G;C-G-NP-S;G-P-S;N"
+        return DoS("C-C-F;C-F-NP-S;G-P-S;N" if self.recurring else "C-C-G;C-G-NP-S;G-P-S;N")
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
@@ -265,7 +266,7 @@ class News:
         settings = {field.name: getattr(self, field.name) for field in fields(self)} | self._priors()
         if self.recurring:
             settings["weights"] = DP(settings.pop("concentration"))
-        return printed(self, settings)
+        return printed("News", settings)
 
 
 def _checked_categories(categories: object) -> int | tuple[str, ...]:

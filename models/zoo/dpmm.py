@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from ..priors import DP
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, labels, sticks
 from .settings import Components
 
@@ -23,8 +23,7 @@ class DPMM(ZooModel):
     components: Components = None
 
     _DOS = "C;F-NP"
-    _SIZES = (30,)
-    _METHODS = ("gibbs", "em")
+    _defaults = Defaults(sizes=(30,), methods=("gibbs", "em"))
 
     def _program(self, given: Given) -> None:
         log_weights = sticks("log_weights", given.hyper("concentration"), given.clusters())

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from ..priors import Dirichlet
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels
 from .settings import Components
 
@@ -23,7 +23,7 @@ class GMM(ZooModel):
     components: Components = None
 
     _DOS = "C;F-P"
-    _METHODS = ("gibbs", "em")
+    _defaults = Defaults(methods=("gibbs", "em"))
 
     def _program(self, given: Given) -> None:
         log_weights = dirichlet("log_weights", given.hyper("concentration"), given.clusters())

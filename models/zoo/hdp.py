@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import jax.numpy as jnp
 
 from ..priors import DP
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors
 
@@ -27,8 +27,7 @@ class HDP(ZooModel):
     components: Components = None
 
     _DOS = "C-F;G-NP;N"
-    _SIZES = (50,)
-    _METHODS = ("gibbs", "cvb")
+    _defaults = Defaults(sizes=(50,), methods=("gibbs", "cvb"))
 
     def _program(self, given: Given) -> None:
         shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), given.clusters()))

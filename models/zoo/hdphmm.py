@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 import jax.numpy as jnp
 
 from ..priors import DP
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, chain, changes, dirichlet, sticks, sticky
 from .settings import Components, Priors
 
@@ -31,8 +31,7 @@ class HDPHMM(ZooModel):
     components: Components = None
 
     _DOS = "C;F-NP-S"
-    _SIZES = (20,)
-    _METHODS = ("gibbs", "em")
+    _defaults = Defaults(sizes=(20,), methods=("gibbs", "em"))
 
     def _program(self, given: Given) -> None:
         states = given.clusters()

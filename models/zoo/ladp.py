@@ -1,7 +1,9 @@
 """The layered Dirichlet process."""
 
+import math
 import re
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 
 import jax.numpy as jnp
 from jaxtyping import Array, Int
@@ -9,7 +11,8 @@ from jaxtyping import Array, Int
 from stickzoo.data import InputError
 from stickzoo.inference import Dynamics
 
-from .model import ZooModel
+from ..dos import DoS
+from .model import Defaults, ZooModel
 from .programs.given import Given, chain, changes, dirichlet, labels, sticks, sticky
 from .settings import Components, Priors, Sizes, Sticks
 
@@ -39,7 +42,7 @@ class LaDP(ZooModel):
     duration: Priors = None
     components: Components = None
 
-    _SIZES = (50, 10)
+    _defaults = Defaults(sizes=(50, 10))
     _POINT_LEVELS = 2
 
     def __post_init__(self) -> None:
@@ -48,36 +51,36 @@ class LaDP(ZooModel):
         vars(self)["variant"] = variant
         super().__post_init__()
 
-    @property
-    def dos(self) -> str:
+    @cached_property
+    def dos(self) -> DoS:
         """The Degree-of-Sharing string, in which each point is also its own unit of level 2."""
         category, story, _ = self.variant.split("-")
-        return f"C-F-F;C-{_PARTS[story]};{_PARTS[category]};N"
+        return DoS(f"C-F-F;C-{_PARTS[story]};{_PARTS[category]};N")
 
     def _dynamics(self) -> dict[int, Dynamics]:
         return {level: "block" for level, kind in enumerate(self.variant.split("-")[1::-1]) if kind == "BE"}
 
     def _program(self, given: Given) -> None:
         for_categories, for_stories, _ = self.variant.split("-")
-        category = _layer(given, 2, for_categories, above=jnp.zeros(given.units(), int), rows=1)
-        given.emit(_layer(given, 1, for_stories, above=category, rows=given.clusters(2)))
+        category = _layer(given, 2, for_categories, above=jnp.zeros(given.units(), int), rows=[])
+        given.emit(_layer(given, 1, for_stories, above=category, rows=[given.clusters(2)]))
 
 
-def _layer(given: Given, level: int, kind: str, above: Int[Array, " point"], rows: int) -> Int[Array, " point"]:
+def _layer(given: Given, level: int, kind: str, above: Int[Array, " point"], rows: list[int]) -> Int[Array, " point"]:
     """One layer's labels. Each label of the layer above has its own rows."""
     suffix, size, sequence = "_2" * (level == 2), given.clusters(level), given.group(2)
     restarts = changes(sequence) | changes(above)
     if kind == "GE":
-        above, rows = sequence * rows + above, given.units(3) * rows
+        above, rows = sequence * math.prod(rows) + above, [given.units(3), *rows]
     if not given.is_hierarchical(level):  # one row of categories, or under GE-GE each sequence's own categories
-        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), rows, size)
+        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), *rows, size)
     else:
         shared = jnp.exp(sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), size))
         base = sticky(shared, given.stickiness(level)) if kind == "ME" else shared
         pseudo = given.hyper("group_concentration", level) * base
-        log_weights = dirichlet(f"log_weights{suffix}", pseudo, rows, *base.shape)
+        log_weights = dirichlet(f"log_weights{suffix}", pseudo, *rows, *base.shape)
 
     if kind in ("CE", "GE"):
-        return labels(f"label{suffix}", log_weights[above], given.units())
+        return labels(f"label{suffix}", log_weights.reshape(-1, size)[above], given.units())
     log_moves = log_weights if kind == "ME" else jnp.log(sticky(jnp.exp(log_weights), given.stickiness(level)))
     return chain(f"label{suffix}", log_moves, restarts, table=above)

@@ -3,7 +3,7 @@
 from dataclasses import KW_ONLY, dataclass
 
 from ..priors import Dirichlet
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels
 from .settings import Components
 
@@ -23,7 +23,7 @@ class LDA(ZooModel):
     components: Components = None
 
     _DOS = "C-F;G-P;N"
-    _METHODS = ("gibbs", "cvb")
+    _defaults = Defaults(methods=("gibbs", "cvb"))
 
     def _program(self, given: Given) -> None:
         log_weights = dirichlet("log_weights", given.hyper("concentration"), given.units(2), given.clusters())

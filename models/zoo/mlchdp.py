@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import jax.numpy as jnp
 
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors, Sizes, Sticks
 
@@ -29,8 +29,7 @@ class MLCHDP(ZooModel):
     components: Components = None
 
     _DOS = "C-F-F;C-F-NP;C-NP;NP"
-    _SIZES = (30, 15, 10)
-    _COVARIANCE = "diagonal"
+    _defaults = Defaults(sizes=(30, 15, 10), covariance="diagonal")
 
     def _program(self, given: Given) -> None:
         log_weights = sticks("log_weights_3", given.hyper("concentration", 3), given.clusters(3))

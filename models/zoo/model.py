@@ -1,29 +1,31 @@
 """The verbs that every model of the zoo has. A model itself is its settings, its DoS string and its program."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpyro.distributions as dist
 
 from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, notify
 from stickzoo.inference import Dynamics, Prior, Report, Structure, named, progress_bar
 
+from ..dos import DoS
 from ..families import Categorical, Gaussian, Multinomial
 from ..fit import Fit, announced
 from ..fixed import Fixed
-from ..priors import DP, Dirichlet, checked_options, checked_seed, printed, replaced, same_settings
+from ..priors import checked_options, checked_seed, printed, replaced, same_settings
 from ..results import Draws, Simulation
+from .allowed import Allowed
 from .answers.posterior import Posterior
 from .answers.reader import ZooReader
-from .dos import structure_of
 from .fitting import methods
 from .fitting.design import Design, dimensions
 from .fitting.reals import RealEmission
 from .fitting.words import WordEmission
 from .programs import simulation
 from .programs.given import Given
-from .settings import at, checked_settings, levels_of, weight_priors
+from .settings import checked_settings, levels_of, sizes_of, weight_priors, weights_kind
 
 _OPTIONS = {
     "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init"),
@@ -35,21 +37,25 @@ def _word_prior() -> Prior:
     return dist.Gamma(1.0, 10.0)
 
 
+class Defaults(NamedTuple):
+    sizes: tuple[int, ...] = ()  # the truncations, from the datapoints up
+    methods: tuple[str, ...] = ("gibbs",)
+    covariance: str = "full"  # of the Gaussians
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ZooModel:
     _DOS: ClassVar[str]
-    _SIZES: ClassVar[tuple[int, ...]] = ()  # the default truncations, from the datapoints up
-    _METHODS: ClassVar[tuple[str, ...]] = ("gibbs",)
-    _COVARIANCE: ClassVar[str] = "full"  # of the default Gaussians
     _POINT_LEVELS: ClassVar[int] = 1  # how many of the levels are the datapoints themselves
 
     def __post_init__(self) -> None:
-        vars(self).update(checked_settings(vars(self), structure_of(self.dos, {}, self._dynamics())))
+        vars(self).update(checked_settings(vars(self), self._bare()))
+        self._structure()
 
-    @property
-    def dos(self) -> str:
+    @cached_property
+    def dos(self) -> DoS:
         """The Degree-of-Sharing string."""
-        return self._DOS
+        return DoS(self._DOS)
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some settings changed."""
@@ -101,7 +107,7 @@ class ZooModel:
         `restarts` (starts tried per chain). "em" and "cvb" take `restarts`, `steps` and `tol` (0 runs every step).
         `init` is labels (one per row or per unit, or a dict of them by level), an earlier fit, "one" or "all".
         """
-        allowed = {name: _OPTIONS[name] for name in self._METHODS}
+        allowed = {name: _OPTIONS[name] for name in self._defaults.methods}
         options = checked_options(
             method,
             allowed,
@@ -117,7 +123,9 @@ class ZooModel:
         design = self._design(as_points(data))
         view = design.view
         if surplus := view.data._levels[view.root or view.levels[-1] :]:
-            notify(f"{type(self).__name__} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
+            notify(f"{self._name} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
+        for assumption in self._assumptions():
+            notify(assumption)
         with progress_bar(progress) as report:
             result = getattr(methods, method)(design, checked_seed(seed), report, **options)
         return announced(Fit(self.replace(components=self._components(view.data)), view.data, result))
@@ -128,22 +136,41 @@ class ZooModel:
     def _dynamics(self) -> Mapping[int, Dynamics]:
         return {}
 
+    @property
+    def _name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def _called(self) -> str:
+        return type(self).__name__
+
+    @property
+    def _defaults(self) -> Defaults:
+        return Defaults()
+
+    def _allowed(self) -> Allowed | None:
+        return None
+
+    def _assumptions(self) -> list[str]:
+        return []
+
+    def _bare(self) -> Structure:
+        """The structure without its sizes."""
+        return self.dos._parts.structure({}, self._dynamics())
+
     def _structure(self) -> Structure:
-        settings = vars(self)
-        given = settings.get("clusters", settings.get("max_clusters"))
-        sizes = {level: at(given, level) or default for level, default in enumerate(self._SIZES or (1,))}
-        if isinstance(settings["components"], Fixed):
-            sizes[0] = len(settings["components"])
-        return structure_of(self.dos, sizes, self._dynamics())
+        bare = self._bare()
+        sizes = sizes_of(vars(self), bare, self._defaults.sizes)
+        return replace(bare, layers=tuple(replace(x, size=sizes.get(m, 1)) for m, x in enumerate(bare.layers)))
 
     def _components(self, data: Grouped) -> Any:
         """The family follows the data unless it is given."""
         components, has_words = vars(self)["components"], data.vocabulary is not None
         if components is None:
             return (
-                (Multinomial() if self._structure().is_flat else Categorical())
+                (Multinomial() if self._structure().clusters_texts else Categorical())
                 if has_words
-                else Gaussian(self._COVARIANCE)
+                else Gaussian(self._defaults.covariance)
             )
         if has_words != (
             isinstance(components, Categorical | Multinomial) or getattr(components, "topics", None) is not None
@@ -158,7 +185,7 @@ class ZooModel:
 
     def _design(self, data: Grouped) -> Design:
         components, structure = self._components(data), self._structure()
-        bags = isinstance(components, Multinomial) or (isinstance(components, Fixed) and structure.is_flat)
+        bags = isinstance(components, Multinomial) or (isinstance(components, Fixed) and structure.clusters_texts)
 
         def view_of(data: Grouped) -> View:
             return self._view(data, bags and data.vocabulary is not None)
@@ -169,11 +196,11 @@ class ZooModel:
             if data.vocabulary is None
             else WordEmission.of(components, view, _word_prior())
         )
-        return Design(structure, weight_priors(vars(self), structure), emission, view, view_of)
+        return Design(structure, weight_priors(vars(self), structure), emission, view, view_of, self._allowed())
 
     def _view(self, data: Grouped, bags: bool) -> View:
         """Which of the data's levels are the model's."""
-        structure, name = self._structure(), type(self).__name__
+        structure, name = self._structure(), self._name
         groups, point = structure.root - self._POINT_LEVELS, int(bags)
         if groups == 2 and data.levels == 2 and data.language is not None and not bags:
             data = Transcripts.of(data).data  # documents, split into sentences
@@ -216,12 +243,13 @@ class ZooModel:
         for name, levels in levels_of(structure).items():
             own: dict[int, Any] = {m + 1: priors[named(name, m)] for m in levels if named(name, m) in priors}
             if name == "weights":
-                kind = DP if structure.layers[0].prior == "sticks" else Dirichlet
-                own = {m + 1: kind(priors[named("concentration", m)]) for m in levels}
+                own = {m + 1: weights_kind(structure, m)(priors[named("concentration", m)]) for m in levels}
             elif "clusters" in name:
                 own = {m + 1: structure.layers[m].size for m in levels}
             if name in settings:
                 settings[name] = (own if len(structure.clustered) > 1 else own.get(1)) if own else None
+        if "dynamics" in settings:
+            settings["dynamics"] = {m + 1: structure.layers[m].dynamics for m in structure.chains} or None
         if isinstance(components := settings["components"], Categorical | Multinomial):
             settings["components"] = type(components)(components.concentration or _word_prior())
-        return printed(self, settings)
+        return printed(self._called, settings)

@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from .model import ZooModel
+from .model import Defaults, ZooModel
 from .programs.given import Given, labels, sticks
 from .settings import Components, Sizes, Sticks
 
@@ -25,7 +25,7 @@ class NDP(ZooModel):
     components: Components = None
 
     _DOS = "C-C;C-NP;NP"
-    _SIZES = (20, 15)
+    _defaults = Defaults(sizes=(20, 15))
 
     def _program(self, given: Given) -> None:
         log_weights_2 = sticks("log_weights_2", given.hyper("concentration", 2), given.clusters(2))

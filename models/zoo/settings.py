@@ -1,14 +1,14 @@
 """Settings that may differ by level: one value for all the levels that they apply to, or a dict by level from 1."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
 import numpyro.distributions as dist
 
 from stickzoo.data import InputError
-from stickzoo.inference import Prior, Structure, named
+from stickzoo.inference import Prior, Sharing, Structure, named
 
 from ..families import Autoregressive, Categorical, Gaussian, Multinomial
 from ..fixed import Fixed
@@ -27,21 +27,39 @@ def at(setting: Any, level: int) -> Any:
 
 def levels_of(structure: Structure) -> dict[str, list[int]]:
     """The levels that each setting applies to."""
-    clustered = structure.clustered
-    chains = [level for level in clustered if structure.layers[level].dynamics]
+    clustered, chains = structure.clustered, structure.chains
     return {
-        **dict.fromkeys(("clusters", "max_clusters", "weights"), clustered),
+        "clusters": [level for level in clustered if structure.layers[level].prior == "dirichlet"],
+        "max_clusters": [level for level in clustered if structure.layers[level].prior == "sticks"],
+        "weights": clustered,
         "group_concentration": list(filter(structure.is_hierarchical, clustered)),
         **dict.fromkeys(("stickiness", "duration"), chains),
     }
 
 
+def weights_kind(structure: Structure, level: int) -> type[DP | Dirichlet]:
+    return DP if structure.layers[level].prior == "sticks" else Dirichlet
+
+
+def sizes_of(settings: Mapping[str, Any], structure: Structure, defaults: Sequence[int]) -> dict[int, int]:
+    sizes, components = dict[int, Any](), settings["components"]
+    for name in ("clusters", "max_clusters"):
+        sizes |= {level: at(settings.get(name), level) for level in levels_of(structure)[name]}
+    if isinstance(components, Fixed):
+        if sizes[0] not in (None, len(components)):
+            raise InputError(f"there are {len(components)} fixed components, but {sizes[0]} clusters were asked for")
+        sizes[0] = len(components)
+    if sizes[0] is None and not defaults:
+        raise InputError("this model needs its number of clusters, such as clusters=5")
+    return {level: size or defaults[level] for level, size in sizes.items()}
+
+
 def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[str, Any]:
-    weights = DP if structure.layers[0].prior == "sticks" else Dirichlet
+    kinds = tuple(dict.fromkeys(weights_kind(structure, level) for level in structure.clustered))
     checks: dict[str, Callable[[str, Any], Any]] = {
         "clusters": partial(whole, least=1),
         "max_clusters": partial(whole, least=2),
-        "weights": partial(_of_kind, kinds=(weights,)),
+        "weights": partial(_of_kind, kinds=kinds),
         "group_concentration": checked,
         "stickiness": lambda name, x: 0.0 if isinstance(x, int | float) and x == 0 else checked(name, x, below=1),
         "duration": _duration,
@@ -53,12 +71,17 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
         allowed = [str(level + 1) for level in levels]
         if not levels or (isinstance(setting, Mapping) and not set(map(str, setting)) <= set(allowed)):
             where = f"level(s) {', '.join(allowed)}" if levels else "no level"
-            raise InputError(f"{name} applies to {where} of this model, so it cannot be {setting!r}")
+            hint = "; finite levels take clusters, and nonparametric ones max_clusters" * (
+                "clusters" in name and not levels
+            )
+            raise InputError(f"{name} applies to {where} of this model, so it cannot be {setting!r}{hint}")
         if isinstance(setting, Mapping):
             found[name] = {int(level): checks[name](name, x) for level, x in setting.items() if x is not None}
         else:
             found[name] = checks[name](name, setting)
     for level in structure.clustered:
+        if isinstance(weights := found.get("weights"), Mapping) and level + 1 in weights:
+            _of_kind(f"weights at level {level + 1}", weights[level + 1], (weights_kind(structure, level),))
         if at(found.get("stickiness"), level) is not None and at(found.get("duration"), level) is not None:
             raise InputError("give either stickiness or duration, not both")
 
@@ -67,15 +90,10 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
     given = components.gaussians if isinstance(components, Fixed) else None
     if (isinstance(components, Autoregressive) or (given and given.slopes.size)) and not structure.layers[0].dynamics:
         raise InputError("autoregressive components need a model whose datapoints form a chain, such as HDPHMM")
-    if isinstance(components, Fixed):
-        if structure.components.clusters:
-            raise InputError(
-                "this model's clusters each own their components, so they cannot be fixed; MLCHDP shares them"
-            )
-        if (size := at(found.get("clusters", found.get("max_clusters")), 0)) not in (None, len(components)):
-            raise InputError(f"there are {len(components)} fixed components, but {size} clusters were asked for")
-    elif "clusters" in settings and at(found.get("clusters"), 0) is None:
-        raise InputError("this model needs its number of clusters, such as clusters=5")
+    if isinstance(components, Fixed) and structure.components != Sharing():
+        raise InputError(
+            "this model's clusters or groups each own their components, so they cannot be fixed; MLCHDP shares them"
+        )
     return found
 
 
@@ -86,7 +104,9 @@ def weight_priors(settings: Mapping[str, Any], structure: Structure) -> dict[str
         layer, given = structure.layers[level], {name: at(x, level) for name, x in settings.items()}
         sparse = layer.prior == "dirichlet" and layer.sharing.group is not None
         own = {
-            "concentration": (given["weights"] and given["weights"].concentration)
+            "concentration": (
+                isinstance(given["weights"], weights_kind(structure, level)) and given["weights"].concentration
+            )
             or dist.Gamma(*(1.0, 10.0) if sparse else (2.0, 1.0))
         }
         if structure.is_hierarchical(level):

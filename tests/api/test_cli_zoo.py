@@ -91,3 +91,18 @@ def test_settings_are_written_as_in_python():
 def test_a_mistake_gets_a_message(line, cause):
     assert cause in run(line, status=2)
     assert not Path("fit.nc").exists()
+
+
+def test_strings_are_listed_and_explained():
+    assert len(run("dos --levels 2 --not-sequential").splitlines()) == 28
+    assert run("dos --like c-f;g-np;?").split() == ["C-F;G-NP;N", "hdp"]
+    assert run("dos HDP") == run("dos c-f;g-np;n")
+    assert sz.HDP().dos.diagram() in run("dos hdp")
+    assert "rule 4" in run("fit C-F;G-P;P points.csv --values x", status=2)
+
+
+def test_a_string_stands_for_a_name_and_a_mask_comes_from_a_table():
+    Path("mask.csv").write_text("Who may use what\na;b;Site\n1;0;007\n\n1;1;NA\n", encoding="utf-8")
+    model, options = model_and_options("c-f;g-p;n", ["mask=mask.csv", "draws=3"], ["site"])
+    assert (model, options) == (sz.from_dos("C-F;G-P;N", mask={"007": [1, 0], "NA": [1, 1]}), {"draws": 3})
+    assert "or more): 4" in run("fit C;P points.csv --groups site --values x,y --set clusters=4 --set method=em")

@@ -7,7 +7,7 @@ from planted_zoo import CASES
 from scipy.special import logsumexp
 
 import stickzoo as sz
-from stickzoo.inference import compiled, queries
+from stickzoo.inference import Dice, compiled, queries
 
 
 def test_a_reduction_that_jaxlib_miscompiles_by_default():
@@ -47,7 +47,9 @@ def test_three_levels_of_evidence_match_float64():
     @compiled()
     def evidence(data, parameters):
         posterior = mixture.label_posterior(data, parameters)
-        return posterior.log_evidence(), posterior.draw(posterior.quantiles(jax.random.key(0)))[1]
+        return posterior.log_evidence(), posterior.draw(
+            posterior.quantiles(Dice(jax.random.key(0), posterior.nesting))
+        )[1]
 
     by_patient, total = evidence(data, (scalars, weights, components))
     variance, values = np.asarray(components.variance, float), np.asarray(data.values, float)[:2880, None]

@@ -1,6 +1,7 @@
 """Given the parameters, the engine's labels have the posterior that the program gives by enumeration."""
 
 import itertools
+from dataclasses import replace
 
 import jax
 import numpy as np
@@ -11,14 +12,28 @@ from scipy.special import logsumexp
 from zoo_proof import GAPS, PRIOR, parameters_of
 
 import stickzoo as sz
-from stickzoo.inference import named
+from stickzoo.inference import Dice, Normals, named, queries
+from stickzoo.inference.zoo.once import retell
 
 INNER, OUTER = np.array([0, 0, 1, 2, 2]), np.array([0, 0, 0, 1, 1])
+WORDS = sz.Categorical(3.0)
 GAUSSIAN, SOFT = sz.Gaussian(**PRIOR), {"weights": sz.DP(1.5), "group_concentration": 6.0}
 
 
 def reals(*groups):
     return sz.Grouped.from_arrays(GAPS[[0, 2, 1, 3, 5]], groups)
+
+
+def words(*groups):
+    return sz.Grouped.from_arrays(np.array([0, 1, 2, 0, 1]), groups)
+
+
+def string(dos, **settings):
+    model = sz.from_dos(dos, clusters=2, max_clusters=2, stickiness=0.5, components=WORDS, **settings)
+    soft = {
+        m: sz.DP(1.5) if "NP" in part else sz.Dirichlet(4.0) for m, part in enumerate(dos.split(";")) if "P" in part
+    }
+    return model.replace(weights=soft, group_concentration=6.0), words(*[OUTER, INNER][: dos.count(";") - 1])
 
 
 def ladp(variant):
@@ -36,14 +51,29 @@ CASES = {
     "mlchdp": (sz.MLCHDP(2, components=sz.Gaussian("diagonal", **PRIOR), **SOFT), reals(OUTER, INNER)),
     "ladp": ladp("BE-BE-CE"),
 }
+CASES["a mask's table"] = (
+    sz.from_dos("C-F;F-P-S;N", dynamics="block", stickiness=0.4, mask=[[1, 1, 0], [1, 0, 1]], components=WORDS),
+    words(OUTER),
+)
 VARIANTS = {f"{a}E-{b}E-CE": ladp(f"{a}E-{b}E-CE") for a, b in itertools.product("CGBM", repeat=2)}
+VARIANTS |= {
+    dos: string(dos, dynamics=dynamics)
+    for dos, dynamics in {
+        "C-C-C;C-F-P-S;C-P;P-S": "block",
+        "C-F-G;C-G-P-S;G-P-S;N": "markov",
+        "C-G-G;F-C-P;N;P": None,
+    }.items()
+}
+ONCE = {
+    "a chain": (string("C-F;F-P-S;N", mask="once")[0].replace(clusters=3), words(OUTER)),
+    "under two levels": string("C-C-F;C-F-P-S;C-P;P-S", mask="once"),
+}
 
 
-@pytest.mark.parametrize("name", [*CASES, *(pytest.param(name, marks=pytest.mark.slow) for name in VARIANTS)])
-def test_evidence_marginals_draws_and_best_path(name):
-    model, grouped = (CASES | VARIANTS)[name]
+def enumerated(model, grouped):
+    """Parameters from the prior, every value of the labels by level, and its log joint density."""
     design = model._design(grouped)
-    (mixture, data), levels = design.fitted, design.structure.clustered
+    levels = design.structure.clustered
     sites = jax.jit(lambda key: forward_sample(model, grouped, key))(jax.random.key(1))
     names, sizes = [named("label", m) for m in levels], [design.structure.layers[m].size for m in levels]
     edges = np.cumsum([design.units(m) for m in levels])
@@ -54,29 +84,80 @@ def test_evidence_marginals_draws_and_best_path(name):
         trace = log_density(model.program, (grouped,), {}, given)[1]
         return sum(trace[k]["fn"].log_prob(trace[k]["value"]) for k in (*names, "words", "values") if k in trace)
 
-    exact = np.asarray(jax.jit(jax.vmap(joint))(*np.split(states, edges[:-1], axis=1)), float)
+    columns = dict(zip(levels, np.split(states, edges[:-1], axis=1), strict=True))
+    return design, sites, columns, np.asarray(jax.jit(jax.vmap(joint))(*columns.values()), float)
+
+
+def joined(design, labels):
+    return np.concatenate([labels[m][..., : design.units(m)] for m in design.structure.clustered], axis=-1)
+
+
+@pytest.mark.parametrize("name", [*CASES, *(pytest.param(name, marks=pytest.mark.slow) for name in VARIANTS)])
+def test_evidence_marginals_draws_and_best_path(name):
+    design, sites, columns, exact = enumerated(*(CASES | VARIANTS)[name])
+    (mixture, data), possible = design.fitted, np.isfinite(exact)
+    columns, exact = {m: own[possible] for m, own in columns.items()}, exact[possible]
+    states = joined(design, columns)
     chances = np.exp(exact - logsumexp(exact))
 
     @jax.jit
     def engine(keys):
         posterior = mixture.label_posterior(data, parameters_of(design, sites))
-        drawn, totals = jax.lax.map(lambda key: posterior.draw(posterior.quantiles(key)), keys)
+        drawn, totals = jax.lax.map(lambda key: posterior.draw(posterior.quantiles(Dice(key, data.nesting))), keys)
         return drawn, totals[0], posterior.expectations()[:2], posterior.draw(None)[0]
 
     drawn, total, (terms, marginals), best = jax.device_get(engine(jax.random.split(jax.random.key(2), 32_000)))
     shift = design.emission.log_units(design.view).sum()
     np.testing.assert_allclose([total + shift, terms.sum() + shift], logsumexp(exact), rtol=1e-5)
 
-    columns = dict(zip(levels, np.split(states, edges[:-1], axis=1), strict=True))
-    if name == "ndp":
-        columns[0] = columns[0] + 2 * columns[1][:, INNER]
     for level, own in columns.items():
+        below = design.structure.layers[level].size
+        for m in sorted(design.structure.owner(level).clusters):
+            own = own + below * columns[m][:, data.nesting.ancestor(level, m)[: own.shape[1]]]
+            below *= design.structure.layers[m].size
         expected = np.einsum("s,suk->uk", chances, own[..., None] == np.arange(marginals[level].shape[1]))
         np.testing.assert_allclose(marginals[level][: own.shape[1]], expected, atol=1e-5)
 
-    def joined(labels):
-        return np.concatenate([labels[m][..., : design.units(m)] for m in levels], axis=-1)
-
-    assert frequency_faults(joined(drawn).reshape(32, 1000, -1), states, chances) == []
+    assert frequency_faults(joined(design, drawn).reshape(32, 1000, -1), states, chances) == []
     if len(design.structure.stages()) == 1:
-        assert exact[(states == joined(best)).all(1)] == pytest.approx(exact.max(), abs=1e-5)
+        assert exact[(states == joined(design, best)).all(1)] == pytest.approx(exact.max(), abs=1e-5)
+
+
+@pytest.mark.parametrize("name", ["a chain", pytest.param("under two levels", marks=pytest.mark.slow)])
+def test_a_chain_that_never_returns(name):
+    design, sites, columns, exact = enumerated(*ONCE[name])
+    (mixture, data), possible = design.fitted, np.isfinite(exact)
+    assert 0 < possible.mean() < 1
+
+    @jax.jit
+    def run(keys):
+        posterior = mixture.label_posterior(data, parameters_of(design, sites))
+        start = design.labels_from({named("label", m): own[exact.argmax()] for m, own in columns.items()})
+        return jax.lax.scan(
+            lambda labels, key: (retell(Dice(key, data.nesting), posterior, data, labels),) * 2, start, keys
+        )[1]
+
+    visited = [joined(design, run(keys))[200:] for keys in jax.random.split(jax.random.key(3), (32, 3000))]
+    chances = np.exp(exact - logsumexp(exact))[possible]
+    assert frequency_faults(np.array(visited), joined(design, columns)[possible], chances) == []
+
+
+@pytest.mark.slow
+def test_filtering_all_levels_as_one_chain_gives_each_points_density_given_its_past():
+    model, grouped = VARIANTS["C-C-C;C-F-P-S;C-P;P-S"]
+    design, sites, *_ = enumerated(model, grouped)
+    parameters = parameters_of(design, sites)
+    terms = queries.log_evidence(*replace(design, structure=replace(design.structure, joined=True)).fitted, parameters)
+    so_far = [queries.log_evidence(*design.lay_out(design.view, np.arange(5) > i), parameters).sum() for i in range(5)]
+    np.testing.assert_allclose(np.cumsum(terms[:5]), so_far, rtol=1e-5)
+
+
+def test_odds_that_pass_float32_within_a_group_can_turn_back():
+    model = sz.from_dos("C-C-F;F-F-P-S;F-P;N", clusters={1: 1, 2: 2}, components=sz.Gaussian("diagonal", **PRIOR))
+    design = model._design(sz.Grouped.from_arrays([-9.0, -9, 9, 9, 9], [[0] * 5, [0] * 5]))
+    mixture, data = design.fitted
+    parameters = mixture.blank(data, design.steering).parameters
+    parameters = parameters._replace(components=Normals(np.array([[-9.0], [9.0]]), np.ones((2, 1))))
+    total = np.log(0.5) - 2.5 * np.log(2 * np.pi) - 18**2
+    assert queries.log_evidence(mixture, data, parameters).sum() == pytest.approx(total)
+    assert queries.best_path(mixture, data, parameters)[1][0] == 1

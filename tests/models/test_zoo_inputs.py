@@ -9,7 +9,7 @@ from planted_zoo import CASES, adjusted_rand, mixture, regimes
 from scipy import stats
 
 import stickzoo as sz
-from stickzoo.inference import Gibbs
+from stickzoo.inference import Dice, Gibbs
 
 REALS = np.random.default_rng(0).normal(size=(12, 2))
 GROUPED = sz.Grouped.from_arrays(REALS, [np.arange(12) // 4])
@@ -135,7 +135,7 @@ def test_memory_follows_the_total_length():
 
         def draw(key, parameters, laid_out):
             posterior = mixture.label_posterior(laid_out, parameters)
-            return posterior.draw(posterior.quantiles(key))
+            return posterior.draw(posterior.quantiles(Dice(key, posterior.nesting)))
 
         return (
             jax.jit(draw)

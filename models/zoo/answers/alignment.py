@@ -15,12 +15,12 @@ class Alignment(NamedTuple):
     shares: Float[np.ndarray, " label"]
 
 
-def align(labels: Int[np.ndarray, "chain draw unit"], size: int, best: int, fixed: bool) -> Alignment:
-    """Match each draw to the best chain, and number the labels from the largest down. Fixed ones keep their numbers."""
+def align(labels: Int[np.ndarray, "chain draw unit"], kinds: Int[np.ndarray, " label"], best: int) -> Alignment:
+    """Match each draw to the best chain, and number the labels from the largest down. Only those of a kind switch."""
     from scipy.optimize import linear_sum_assignment
     from scipy.sparse import csr_array
 
-    chains, draws, units = labels.shape
+    (chains, draws, units), size = labels.shape, len(kinds)
     order = np.tile(np.arange(size), (chains, draws, 1))
 
     def votes(chain: int) -> Float[np.ndarray, "unit label"]:
@@ -30,10 +30,11 @@ def align(labels: Int[np.ndarray, "chain draw unit"], size: int, best: int, fixe
         )
 
     reference = np.eye(size)[labels[best, -1]]
-    for _ in range(0 if fixed else 2):
+    for _ in range(2):
         for chain, draw in np.ndindex(chains, draws):
             members = csr_array((np.ones(units), (labels[chain, draw], np.arange(units))), shape=(size, units))
-            order[chain, draw] = linear_sum_assignment((members @ reference).T, maximize=True)[1]
+            overlap = np.where(kinds == kinds[:, None], (members @ reference).T, -np.inf)
+            order[chain, draw] = linear_sum_assignment(overlap, maximize=True)[1]
         reference = votes(best)
 
     def distance(ours: np.ndarray, theirs: np.ndarray) -> float:
@@ -44,7 +45,7 @@ def align(labels: Int[np.ndarray, "chain draw unit"], size: int, best: int, fixe
     reference = votes(best)
     agreeing = np.array([distance(votes(chain), reference) < _APART for chain in range(chains)])
     return by_size(
-        order, agreeing, np.mean([votes(chain) for chain in range(chains) if agreeing[chain]], axis=0), fixed
+        order, agreeing, np.mean([votes(chain) for chain in range(chains) if agreeing[chain]], axis=0), kinds
     )
 
 
@@ -52,10 +53,36 @@ def by_size(
     order: Int[np.ndarray, "chain draw label"],
     agreeing: Bool[np.ndarray, " chain"],
     probabilities: Float[np.ndarray, "unit label"],
-    fixed: bool,
+    kinds: Int[np.ndarray, " label"],
 ) -> Alignment:
     """A cluster's size counts the units whose likeliest label it is, so one that comes and goes has none."""
     size = order.shape[-1]
     shares = np.bincount(probabilities.argmax(1), minlength=size) / max(len(probabilities), 1)
-    ranked = np.arange(size) if fixed else np.lexsort((-probabilities.sum(0), -shares))
+    ranked = np.zeros(size, int)
+    ranked[np.argsort(kinds, stable=True)] = np.lexsort((-probabilities.sum(0), -shares, kinds))
     return Alignment(order[..., ranked], agreeing, shares[ranked])
+
+
+def match_within(
+    group: Int[np.ndarray, " unit"], reference: Float[np.ndarray, "unit label"], own: Float[np.ndarray, "unit label"]
+) -> Int[np.ndarray, "group label"]:
+    """Where each group has its own clusters: the number in `own` for each label of `reference`."""
+    from scipy.optimize import linear_sum_assignment
+
+    edges = np.flatnonzero(np.diff(group)) + 1
+    pairs = zip(np.split(reference, edges), np.split(own, edges), strict=True)
+    return np.array([linear_sum_assignment(ours.T @ theirs, maximize=True)[1] for ours, theirs in pairs])
+
+
+def by_size_within(
+    group: Int[np.ndarray, " unit"], probabilities: Float[np.ndarray, "unit label"]
+) -> Int[np.ndarray, "group label"]:
+    mass = np.add.reduceat(probabilities, np.flatnonzero(np.diff(group, prepend=-1)))
+    return np.lexsort((-mass, -sizes_within(group, probabilities)))
+
+
+def sizes_within(
+    group: Int[np.ndarray, " unit"], probabilities: Float[np.ndarray, "unit label"]
+) -> Int[np.ndarray, "group label"]:
+    size = probabilities.shape[1]
+    return np.bincount(group * size + probabilities.argmax(1), minlength=(group[-1] + 1) * size).reshape(-1, size)

@@ -1,26 +1,28 @@
 """A fit's thinned draws, aligned, and their averages over fitted or new data."""
 
-import itertools
-from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
 from jaxtyping import Float, Int
 
 from stickzoo.data import View
-from stickzoo.inference import Data, Gibbs, Mixture, Parameters, Runner, appraise, named, queries
+from stickzoo.inference import Parameters, appraise, named, queries
 
-from ...results import Draws, group_seed
+from ...results import Draws
 from ..fitting.design import Design
-from .alignment import Alignment, align, by_size
+from .alignment import Alignment, align, by_size, by_size_within, match_within
+from .samples import Samples
 
 Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
+Path = dict[int, Int[np.ndarray, " _unit"]]
 
-# Sweeps that fit new groups' own weights: at least this many for each draw, and in all for a chain.
-_SWEEPS, _ALL_SWEEPS = 30, 200
+
+class _Averaged(NamedTuple):
+    probabilities: Probabilities
+    paths: list[Path]  # of each draw, if they were asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,73 +30,56 @@ class Posterior:
     design: Design
     draws: Draws
 
+    def samples(self, view: View) -> Samples:
+        return self._own if view is self.design.view else Samples(self.design, self.draws, view)
+
     @cached_property
     def alignments(self) -> dict[int, Alignment]:
-        design, found = self.design, {}
-        best = int(self.draws.traces["log_likelihood"].mean(1).argmax())
-        for level in design.structure.clustered:
-            size = design.structure.layers[level].size if level else design.fitted[0].atoms
-            fixed = level == 0 and design.emission.fixed is not None
+        """Of the levels whose clusters all groups share. A group's own are matched as they are averaged."""
+        design, structure, found = self.design, self.design.structure, {}
+        best, observed = (
+            int(self.draws.traces["log_likelihood"].mean(1).argmax()),
+            np.asarray(design.fitted[1].observed),
+        )
+        for level in (m for m in structure.clustered if structure.owner(m).group is None):
+            kinds = np.zeros(structure.clusters(level), int)
+            if level == 0 and design.emission.fixed is not None:
+                kinds = np.arange(len(kinds))
+            elif level == 0 and design.mask is not None:
+                kinds = np.unique(list(map(list, design.mask.rows)), axis=1, return_inverse=True)[1]
             if self.draws.method == "gibbs":
-                labels = self.draws.thinned[named("label", level)]
-                seen = np.asarray(design.fitted[1].observed)[design.probed(0)]
-                found[level] = align(labels[..., seen] if level == 0 and seen.any() else labels, size, best, fixed)
+                labels, seen = self.draws.thinned[named("label", level)], observed[design.probed(0)]
+                found[level] = align(labels[..., seen] if level == 0 and seen.any() else labels, kinds, best)
             else:
-                mixture, data = design.fitted
-                own = queries.smoothed(mixture, data, next(self.each(design.view, mixture, data, [0]))[2])[level]
-                seen = np.asarray(own)[np.asarray(data.observed)]
-                found[level] = by_size(np.arange(size)[None, None], np.array([True]), seen, fixed)
+                own = np.asarray(self._own.smoothed(next(self._own.each([0])))[level])[observed]
+                found[level] = by_size(np.arange(len(kinds))[None, None], np.array([True]), own, kinds)
         return found
 
     @cached_property
     def agreeing(self) -> Int[np.ndarray, " chain"]:
         """The chains whose labels are averaged. Chains in different modes would blur each other."""
-        return np.flatnonzero(np.all([own.agreeing for own in self.alignments.values()], axis=0))
+        everyone = np.ones(self.draws.shape[0], bool)
+        return np.flatnonzero(np.all([everyone, *(own.agreeing for own in self.alignments.values())], axis=0))
 
     @cached_property
     def fitted(self) -> Probabilities:
-        return self.probabilities(self.design.view, queries.smoothed)
+        return self._averaged(self._own).probabilities
 
-    def probabilities(self, view: View, query: Callable[..., Any]) -> Probabilities:
-        mixture, data = self.design.fitted if view is self.design.view else self.design.lay_out(view)
-        sums: dict[int, Any] = dict.fromkeys(self.alignments, 0)
-        for chain, draw, parameters in self.each(view, mixture, data, self.agreeing):
-            for level, own in query(mixture, data, parameters).items():
-                sums[level] += own[:, self.alignments[level].order[chain, draw]]
-        tables = {m: np.asarray(total)[: len(view.first_items(view.levels[m]))] for m, total in sums.items()}
-        if not all(np.isfinite(table).all() for table in tables.values()):
-            raise FloatingPointError("the labels' probabilities are not finite; are the priors or the data extreme?")
-        return {level: table / table.sum(1, keepdims=True) for level, table in tables.items()}
+    def probabilities(self, view: View, filtered: bool = False) -> Probabilities:
+        if view is self.design.view and not filtered:
+            return self.fitted
+        return self._averaged(self.samples(view), filtered).probabilities
 
-    def each(
-        self, view: View, mixture: Mixture, data: Data, chains: Any, averaged: bool = False
-    ) -> Iterator[tuple[int, int, Parameters]]:
-        """Each draw's parameters for this data. New groups' own weights are drawn, or `averaged` over their draws."""
-        design, thinned = self.design, self.draws.thinned
-        blank, is_new = self._blank(mixture, data).parameters, view is not design.view
-        folds = is_new and any(layer.sharing.group is not None for layer in design.structure.layers)
-        seeds = np.zeros(data.nesting.size(design.structure.root - 1), np.uint32)
-        if folds:
-            names = view.names(view.levels[-1])
-            seeds[: len(names)] = [group_seed(name) ^ self.draws.seed for name in names]
-        count = thinned["log_weights"].shape[1]
-        sweeps = max(_ALL_SWEEPS // count, _SWEEPS)
-        for chain, draw in itertools.product(chains, range(count)):
-            parameters = design.from_arrays({k: x[chain, draw] for k, x in thinned.items()}, blank, not is_new)
-            if folds:
-                drawn, mean = queries.fold_in(
-                    mixture, data, parameters, seeds, int(chain * count + draw) * sweeps, sweeps
-                )
-                parameters = mean if averaged or count == 1 else drawn
-            yield chain, draw, parameters
+    def path(self, view: View) -> Path:
+        """The most probable joint path under one estimate of the parameters.
 
-    def path(self, view: View) -> dict[int, Int[np.ndarray, " _unit"]]:
-        """The most probable joint path, under one estimate of the parameters."""
-        design, structure = self.design, self.design.structure
-        mixture, data = design.fitted if view is design.view else design.lay_out(view)
-        estimate = Posterior(design, self._estimate)
-        labels = queries.best_path(mixture, data, next(estimate.each(view, mixture, data, [0]))[2])
-        path = {m: np.asarray(labels[m])[: len(view.first_items(view.levels[m]))] for m in structure.clustered}
+        Masks and owned clusters have no such estimate, so there each group takes the most typical of the draws' paths.
+        """
+        structure = self.design.structure
+        if structure.mask or not structure.is_plain:
+            return self._typical_path(self.samples(view))
+        samples = Samples(self.design, self._estimate, view)
+        path = samples.path(next(samples.each([0])))
         if self.draws.method == "gibbs":
             return path
         return {m: np.argsort(self.alignments[m].order[0, 0])[own] for m, own in path.items()}
@@ -102,38 +87,77 @@ class Posterior:
     @cached_property
     def components(self) -> Any:
         """In the common numbering: a point estimate's own, or the posterior means given the averaged labels."""
-        design, (mixture, data) = self.design, self.design.fitted
-        chain, draw, parameters = self._last()
-        ordered = jax.tree.map(lambda x: x[self.alignments[0].order[chain, draw]], parameters.components)
+        design, (mixture, data), ordered = self.design, self.design.fitted, self._last.components
+        if 0 in self.alignments:
+            ordered = jax.tree.map(lambda x: x[self.alignments[0].order[self.agreeing[0], -1]], ordered)
         if self.draws.method != "gibbs" or design.emission.fixed is not None:
             return ordered
         shares = np.pad(self.fitted[0], ((0, len(data.observed) - len(self.fitted[0])), (0, 0)))
-        return queries.mean_components(mixture, data, Parameters(self._scalars(parameters), {}, ordered), shares)
+        return queries.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
+
+    def _averaged(self, samples: Samples, filtered: bool = False, with_paths: bool = False) -> _Averaged:
+        structure, sums, paths = self.design.structure, dict[int, np.ndarray](), list[Path]()
+        owners = {m: samples.holder(m, structure.owner(m).group) for m in structure.clustered}
+
+        def reordered(level: int, table: np.ndarray, order: np.ndarray) -> np.ndarray:
+            return table[:, order[0]] if len(order) == 1 else np.take_along_axis(table, order[owners[level]], 1)
+
+        for sample in samples.each(self.agreeing):
+            orders = {}
+            for level, padded in (samples.filtered if filtered else samples.smoothed)(sample).items():
+                if not np.isfinite(own := samples.real(level, padded)).all():
+                    raise FloatingPointError(
+                        "the labels' probabilities are not finite; are the priors or the data extreme?"
+                    )
+                if level in self.alignments:
+                    orders[level] = self.alignments[level].order[sample.chain, sample.draw][None]
+                else:
+                    orders[level] = match_within(owners[level], sums.get(level, own), own)
+                sums[level] = sums.get(level, 0) + reordered(level, own, orders[level])
+            if with_paths:
+                paths.append({m: np.argsort(orders[m])[owners[m], x] for m, x in samples.path(sample).items()})
+        for level in sums.keys() - self.alignments.keys():
+            order = by_size_within(owners[level], sums[level])
+            sums[level] = reordered(level, sums[level], order)
+            paths = [path | {level: np.argsort(order)[owners[level], path[level]]} for path in paths]
+        return _Averaged({level: table / table.sum(1, keepdims=True) for level, table in sums.items()}, paths)
+
+    def _typical_path(self, samples: Samples) -> Path:
+        probabilities, paths = self._averaged(samples, with_paths=True)
+        group = {m: samples.holder(m, self.design.structure.top) for m in probabilities}
+
+        def agreement(path: Path) -> Float[np.ndarray, " group"]:
+            own = (np.bincount(group[m], probabilities[m][np.arange(len(x)), x]) for m, x in path.items())
+            return np.sum(list(own), axis=0)
+
+        best = np.argmax(list(map(agreement, paths)), axis=0)
+        return {m: np.stack([path[m] for path in paths])[best[own], np.arange(len(own))] for m, own in group.items()}
+
+    @cached_property
+    def _own(self) -> Samples:
+        return Samples(self.design, self.draws, self.design.view)
 
     @cached_property
     def _estimate(self) -> Draws:
         """The fit as one draw: for Gibbs, the mean parameters given each unit's likeliest label."""
         if self.draws.method != "gibbs":
             return self.draws
-        design, (mixture, data) = self.design, self.design.fitted
-        state, last = self._blank(mixture, data), self._last()[2]
-        labels = list(state.labels)
+        design, (mixture, data), state = self.design, self.design.fitted, self._own.blank
+        labels: list[Any] = list(state.labels)
         for level, own in self.fitted.items():
             labels[level] = np.pad(own.argmax(1), (0, data.nesting.size(level) - len(own)))
-        state = state._replace(
-            parameters=last._replace(scalars=self._scalars(last), components=self.components), labels=tuple(labels)
+        parameters = self._last._replace(scalars=self._scalars, components=self.components)
+        arrays = design.to_arrays(
+            appraise(mixture, data, state._replace(parameters=parameters, labels=tuple(labels)), True)[0]
         )
-        arrays = design.to_arrays(appraise(mixture, data, state, True)[0])
         return replace(self.draws, thinned={name: x[None, None] for name, x in arrays.items()})
 
-    def _scalars(self, parameters: Parameters) -> dict[str, Any]:
+    @cached_property
+    def _scalars(self) -> dict[str, Any]:
         traces = self.draws.traces
-        return {k: traces[k][self.agreeing].mean() if k in traces else x for k, x in parameters.scalars.items()}
+        return {k: traces[k][self.agreeing].mean() if k in traces else x for k, x in self._last.scalars.items()}
 
-    def _last(self) -> tuple[int, int, Parameters]:
-        chain, thinned = int(self.agreeing[0]), self.draws.thinned
-        blank = self._blank(*self.design.fitted).parameters
-        return chain, -1, self.design.from_arrays({name: x[chain, -1] for name, x in thinned.items()}, blank)
-
-    def _blank(self, mixture: Mixture, data: Data) -> Any:
-        return Runner(Gibbs(mixture), data, self.design.steering, 0).init(1)[0]
+    @cached_property
+    def _last(self) -> Parameters:
+        arrays = {name: x[self.agreeing[0], -1] for name, x in self.draws.thinned.items()}
+        return self.design.from_arrays(arrays, self._own.blank.parameters)

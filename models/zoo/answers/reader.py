@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from jaxtyping import Int
 
 from stickzoo.data import InputError, View, as_points, notify
-from stickzoo.inference import named, queries
+from stickzoo.inference import Sharing, named
 
 from ...fixed import Gaussians
 from ...results import Score
 from ..fitting.design import Design
 from ..fitting.words import WordEmission
 from . import pictures, scoring
-from .alignment import SIZEABLE
-from .posterior import Posterior, Probabilities
+from .alignment import SIZEABLE, sizes_within
+from .posterior import Posterior
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -34,17 +36,20 @@ class ZooReader:
 
     @property
     def is_sequence(self) -> bool:
-        return any(layer.dynamics for layer in self.design.structure.layers)
+        return bool(self.design.structure.chains)
 
     def labels(self, new: Any, level: int | None) -> pd.DataFrame:
         view = self._view(new)
         target, columns = self._target(view, level), dict[str, Any]()
-        shares = {m: view.averaged(own, view.levels[m], target) for m, own in self._smoothed(view).items()}
+        shares = {
+            m: view.averaged(own, view.levels[m], target) for m, own in self.posterior.probabilities(view).items()
+        }
         columns |= {named("label", m): own.argmax(1) for m, own in shares.items()}
         columns |= {named("probability", m): own.max(1).astype(float) for m, own in shares.items()}
-        if self.is_sequence and target <= view.levels[0]:
+        if self.is_sequence and target <= view.levels[self.design.structure.chains[0]]:
+            path = self.posterior.path(view).items()
             columns |= {
-                named("path", m): view.averaged(x, view.levels[m], target) for m, x in self.posterior.path(view).items()
+                named("path", m): view.averaged(x, view.levels[m], target) for m, x in path if target <= view.levels[m]
             }
         if target == 0 and view.data.vocabulary is not None:
             columns["word"] = np.array([*view.data.vocabulary, ""], dtype=object)[view.items(view.data.values, -1)]
@@ -55,11 +60,11 @@ class ZooReader:
     def probabilities(self, new: Any, level: int | None, of: int, filtered: bool) -> pd.DataFrame:
         if of not in (levels := [m + 1 for m in self.design.structure.clustered]):
             raise InputError(f"this model clusters level(s) {', '.join(map(str, levels))}, not level {of!r}")
-        if filtered and not (self.is_sequence and len(self.design.structure.stages()) == 1):
-            raise InputError("only a model whose datapoints form a chain has filtered probabilities")
+        if filtered and (not self.is_sequence or self.design.structure.mask == "once"):
+            raise InputError("only a model with a chain, and without mask='once', has filtered probabilities")
         view = self._view(new)
         target = self._target(view, level)
-        own = (self.posterior.probabilities(view, queries.filtered) if filtered else self._smoothed(view))[of - 1]
+        own = self.posterior.probabilities(view, filtered)[of - 1]
         table = view.averaged(own, view.levels[of - 1], target)[view.input_order(target)]
         return pd.DataFrame(table).rename_axis(columns=named("label", of - 1))
 
@@ -67,20 +72,23 @@ class ZooReader:
         if not self.is_sequence:
             raise InputError("only a sequence model has segments; see labels()")
         view = self._view(new)
-        level, sequence = view.levels[0], view.root if len(view.levels) == 1 else view.levels[-1]
-        owner, path = view.holder(sequence)[view.first_items(level)], self.posterior.path(view)
+        (level, sequence), path = pictures.steps_and_sequences(self.design, view), self.posterior.path(view)
+        path = {m: view.averaged(x, view.levels[m], level) for m, x in path.items() if view.levels[m] >= level}
+        owner = view.holder(sequence)[view.first_items(level)]
         kept = view.is_value if level == 0 else np.ones(len(owner), bool)
         owner, labels = owner[kept], {named("label", m): own[kept] for m, own in path.items()}
         first = np.flatnonzero(np.diff([owner, *labels.values()], prepend=-1).any(0))
         length, owner, opening = np.diff(first, append=len(owner)), owner[first], np.searchsorted(owner, owner[first])
         ids = pd.DataFrame(index=[0]) if sequence is None else view.ids(sequence)
         columns = {"segment": np.arange(len(first)) - np.searchsorted(owner, owner)}
-        columns |= {"first": first - opening, "last": first - opening + length - 1, "points": length}
+        columns |= {"first": first - opening, "last": first - opening + length - 1}
+        columns["points" if level == view.levels[0] else "units"] = length
         return _with_ids(ids.iloc[owner].reset_index(drop=True), columns | {k: x[first] for k, x in labels.items()})
 
     def components(self) -> pd.DataFrame | Gaussians:
-        own, count = self.posterior.components, self._in_use()
-        return self.design.emission.public(own._make(x[:count] for x in own))
+        own, (listed, index) = self.posterior.components, self._listed
+        public = self.design.emission.public(own._make(np.asarray(x)[listed] for x in own))
+        return public.set_axis(index) if isinstance(public, pd.DataFrame) else public
 
     def topics(self) -> pd.DataFrame:
         if not isinstance(self.design.emission, WordEmission):
@@ -88,18 +96,27 @@ class ZooReader:
         return self.components()
 
     def clusters(self) -> pd.DataFrame:
-        view, emission, count = self.design.view, self.design.emission, self._in_use()
-        observed = np.asarray(self.design.fitted[1].observed)[: self.design.units(0)]
-        shares = self.posterior.fitted[0][:, :count] * observed[:, None]
-        table = pd.DataFrame({"share": shares.sum(0, dtype=float) / max(observed.sum(), 1)}).rename_axis("label")
+        from scipy.sparse import csr_array
+
+        design, view, emission, (listed, index) = self.design, self.design.view, self.design.emission, self._listed
+        observed, owner, own = (
+            np.asarray(design.fitted[1].observed)[: design.units(0)],
+            self._owner(0),
+            self.posterior.fitted[0],
+        )
+        columns = (owner[:, None] * own.shape[1] + np.arange(own.shape[1])).ravel()
+        rows = (own * observed[:, None].astype(float)).ravel(), columns, np.arange(0, own.size + 1, own.shape[1])
+        shares = csr_array(rows, shape=(len(own), design.components))[:, listed]
+        points = np.maximum(np.bincount(owner, observed), 1)[listed // own.shape[1]]
+        table = pd.DataFrame({"share": shares.sum(0) / points}, index)
         if isinstance(emission, WordEmission):
             spelling = dict(zip(view.data.vocabulary or (), view.data._spellings or (), strict=False))
             top = (row.nlargest(_KEY_WORDS).index for _, row in self.topics().iterrows())
             return table.assign(keywords=[", ".join(spelling.get(word, word) for word in words) for words in top])
         values = emission.values(view)
         means = shares.T @ np.nan_to_num(values) / np.maximum(shares.T @ np.isfinite(values).astype(float), 1e-30)
-        names = [f"{name}_mean" if name in ("label", "share") else name for name in pictures.value_names(emission)]
-        return table.join(pd.DataFrame(means, columns=names))
+        names = [f"{name}_mean" if name in (*index.names, "share") else name for name in pictures.value_names(emission)]
+        return table.join(pd.DataFrame(means, index, names))
 
     def score(self, new: Any) -> Score:
         return scoring.score(self.posterior, self._view(new, quiet=True))
@@ -108,7 +125,13 @@ class ZooReader:
         return pictures.picture(self.posterior, self.clusters(), groups)
 
     def headline(self) -> str:
-        counts = {m: int((own.shares >= SIZEABLE).sum()) for m, own in self.posterior.alignments.items()}
+        structure, counts = self.design.structure, {}
+        for level in structure.clustered:
+            if level in self.posterior.alignments:
+                counts[level] = f"{(self.posterior.alignments[level].shares >= SIZEABLE).sum()}"
+            else:
+                sizes = sizes_within(self._owner(level), self.posterior.fitted[level])
+                counts[level] = f"{(sizes >= SIZEABLE * sizes.sum(1, keepdims=True)).sum(1).mean():.2g} a group"
         found = ", ".join(f"{count}{f' at level {m + 1}' * (len(counts) > 1)}" for m, count in counts.items())
         return f"sizeable clusters ({SIZEABLE:.0%} or more): {found}"
 
@@ -116,7 +139,11 @@ class ZooReader:
         design, draws, found = self.design, self.posterior.draws, []
         for level in design.structure.clustered:
             layer, fixed = design.structure.layers[level], level == 0 and design.emission.fixed is not None
-            if layer.prior == "sticks" and not fixed and self._most_used(level) >= 0.95 * layer.size:
+            if (
+                layer.prior == "sticks"
+                and not (fixed or (level == 0 and design.mask))
+                and self._most_used(level) >= 0.95 * layer.size
+            ):
                 where = f" at level {level + 1}" * (len(design.structure.clustered) > 1)
                 found.append(
                     f"nearly all of max_clusters={layer.size}{where} are in use, so the truncation binds; raise it"
@@ -131,25 +158,32 @@ class ZooReader:
         return found
 
     def _most_used(self, level: int) -> float:
-        """The usual number of labels in use. Where each cluster above has its own, the most that one has."""
+        """The usual number of labels in use. Where clusters or groups above have their own, the most that one has."""
         draws, size = self.posterior.draws, self.design.structure.layers[level].size
-        if level or not self.design.structure.components.clusters:
+        if self.design.structure.owner(level) == Sharing():
             used = draws.traces[named("clusters", level)]
             return float(np.median(used) if draws.method == "gibbs" else used[0, -1])
-        return float(
-            np.median([np.bincount(np.unique(own) // size).max() for own in np.concatenate(draws.thinned["label"])])
-        )
+        first = self._owner(level)[self.design.probed(level)] * self.design.structure.clusters(level)
+        kept = np.concatenate(draws.thinned[named("label", level)])
+        return float(np.median([np.bincount(np.unique(first + own) // size).max() for own in kept]))
 
-    def _in_use(self) -> int:
-        """Labels are numbered by size, so those in use come first. A finite model reports all."""
-        shares = self.posterior.fitted[0]
-        if self.design.structure.layers[0].prior == "dirichlet" or self.design.emission.fixed is not None:
-            return shares.shape[1]
-        return 1 + int(max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0)))
+    @cached_property
+    def _listed(self) -> tuple[Int[np.ndarray, " listed"], pd.Index]:
+        """The components in use, and their names. Labels are numbered by size, and a finite model lists all."""
+        design, shares = self.design, self.posterior.fitted[0]
+        if (group := design.structure.components.group) is not None:
+            owner, label = np.nonzero(sizes_within(self._owner(0), shares))
+            ids = _with_ids(design.view.ids(design.view.levels[group]).iloc[owner], {"label": label})
+            return owner * shares.shape[1] + label, pd.MultiIndex.from_frame(ids)
+        count = shares.shape[1]
+        if design.structure.layers[0].prior == "sticks" and design.emission.fixed is None and design.mask is None:
+            count = 1 + max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0))
+        return np.arange(count), pd.RangeIndex(count, name="label")
 
-    def _smoothed(self, view: View) -> Probabilities:
+    def _owner(self, level: int) -> Int[np.ndarray, " unit"]:
+        """The group that owns each unit's clusters, or 0 where all groups share them."""
         return (
-            self.posterior.fitted if view is self.design.view else self.posterior.probabilities(view, queries.smoothed)
+            self.posterior.samples(self.design.view).holder(level, self.design.structure.owner(level).group).astype(int)
         )
 
     def _target(self, view: View, level: int | None) -> int:

@@ -10,30 +10,34 @@ from ...results import Score, hidden_points
 from ..fitting.reals import sequences
 from ..fitting.words import WordEmission, padded
 from .posterior import Posterior
+from .samples import Sample, Samples
 
 
 def score(posterior: Posterior, view: View) -> Score:
     design, emission = posterior.design, posterior.design.emission
-    forecast, is_sequence = bool(getattr(emission, "order", 0)), any(x.dynamics for x in design.structure.layers)
+    forecast, is_sequence = bool(getattr(emission, "order", 0)), bool(design.structure.chains)
     hide = _last_fifths(view) if forecast else _fifths(view) if view.outermost or is_sequence else view.is_value
     usable = emission.usable(view)
     if not len(items := np.flatnonzero(hide & usable)):
         raise InputError("there is nothing to score: the new groups have too few datapoints that the fit can read")
 
-    mixture, visible = design.lay_out(view, hide)
-    if forecast:
-        whole = design.lay_out(view)
-    else:
-        family, hidden = emission.probes(view, items)
-        point = padded(view.holder(view.levels[0])[items], 0)
+    if forecast and design.structure.mask == "once":
+        raise InputError("autoregressive components are scored by forecasts, which mask='once' does not give")
+    samples = Samples(design, posterior.draws, view, hide)
+    if not forecast:
+        (family, hidden), point = emission.probes(view, items), padded(view.holder(view.levels[0])[items], 0)
+
+    def density(sample: Sample) -> np.ndarray:
+        if forecast:
+            return np.asarray(queries.log_evidence(*samples.as_one_chain, sample.parameters))[items]
+        shares = samples.smoothed(sample)[0]
+        return np.asarray(queries.predictions(*samples.laid_out, sample.parameters, family, hidden, point, shares))[
+            : len(items)
+        ]
+
     # A hidden point's density is linear in its group's weights, unless labels of other points or levels tie them.
     linear = design.structure.clustered == [0] and not is_sequence
-    densities = [
-        np.asarray(queries.forecasts(*whole, parameters))[items]
-        if forecast
-        else np.asarray(queries.predictions(mixture, visible, parameters, family, hidden, point))[: len(items)]
-        for *_, parameters in posterior.each(view, mixture, visible, range(posterior.draws.shape[0]), linear)
-    ]
+    densities = list(map(density, samples.each(range(posterior.draws.shape[0]), linear)))
     log_density = np.logaddexp.reduce(densities, dtype=float) - np.log(len(densities)) + emission.log_units(view)[items]
     if not np.isfinite(log_density).all():
         raise FloatingPointError("the score is not finite; are the priors or the data extreme?")

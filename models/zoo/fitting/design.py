@@ -1,6 +1,5 @@
 """A model's settings resolved against its data: all that fitting and answering need."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +9,15 @@ import jax
 import numpy as np
 from jaxtyping import Bool
 
-from stickzoo.data import Grouped, InputError, View
-from stickzoo.inference import Data, Mixture, Parameters, Prior, Steering, Structure, Weights, named, nest
+from stickzoo.data import Grouped, View
+from stickzoo.inference import Data, Labels, Mixture, Parameters, Prior, Steering, Structure, Weights, named, nest
 
 from ...results import Arrays
+from ..allowed import Allowed
 from .reals import RealEmission
-from .words import WordEmission
+from .size import check_arrays
+from .words import WordEmission, padded
 
-_MOST_CELLS = 1_000_000_000  # in one array, at four bytes a cell
 _PROBES = 20_000  # labels of each level in a thinned draw, to align the draws by
 _WEIGHTS = ("log_weights", "log_shared_weights", "stick_order")  # the fields of `Weights`, as a fit names them
 
@@ -29,6 +29,7 @@ class Design:
     emission: WordEmission | RealEmission
     view: View
     view_of: Callable[[Grouped], View]  # for new data
+    mask: Allowed | None = None
 
     @property
     def priors(self) -> dict[str, Prior]:
@@ -46,29 +47,50 @@ class Design:
         family, values, observed = self.emission.encode(
             view, np.zeros_like(view.is_value) if hidden is None else hidden
         )
-        mixture, data = Mixture(self.structure, family), Data(values, observed, nest(self.structure, view.owners()))  # type: ignore[arg-type]
-        self._check_size(mixture, data)
-        return mixture, jax.device_put(data)
+        patterns = getattr(values, "patterns", None)
+        check_arrays(self, view, 0 if patterns is None else len(patterns))
+        allowed = None if self.mask is None else padded(self.allowed(view), True)
+        data = Data(values, observed, nest(self.structure, view.owners()), allowed)  # type: ignore[arg-type]
+        return Mixture(self.structure, family), jax.device_put(data)
 
-    def units(self, level: int) -> int:
-        return len(self.view.first_items(self.view.levels[level]))
+    def allowed(self, view: View) -> Bool[np.ndarray, "group label"]:
+        assert self.mask is not None
+        return self.mask.table(view.names(view.levels[-1]), is_new=view is not self.view)
+
+    def units(self, level: int | None) -> int:
+        return 1 if level is None else len(self.view.first_items(self.view.levels[level]))
+
+    @property
+    def components(self) -> int:
+        return self.units(self.structure.components.group) * self.structure.clusters(0)
 
     def probed(self, level: int) -> slice:
-        return slice(0, self.units(level), -(-self.units(level) // _PROBES))
+        """The labels that a thinned draw keeps. Under the mask "once" they cannot be had from the parameters."""
+        return slice(0, self.units(level), 1 if self.structure.mask == "once" else -(-self.units(level) // _PROBES))
 
     def to_arrays(self, parameters: Parameters) -> Arrays:
         """Parameters by name, without padding and idle axes."""
-        arrays = dict(parameters.scalars) | ({} if self.emission.fixed else parameters.components._asdict())
+        arrays: dict[str, Any] = dict(parameters.scalars)
+        if not self.emission.fixed:
+            arrays |= {name: np.asarray(x)[: self.components] for name, x in parameters.components._asdict().items()}
         for level, weights in parameters.weights.items():
-            for name, table, axes in zip(_WEIGHTS, weights, table_axes(self.structure, level), strict=True):
+            groups = self.structure.layers[level].sharing.group, *[self.structure.scope(level).group] * 2
+            for name, table, axes, group in zip(
+                _WEIGHTS, weights, table_axes(self.structure, level), groups, strict=True
+            ):
                 if table is not None:
-                    group = self.structure.layers[level].sharing.group
-                    real = np.asarray(table)[: self.units(group or 0) if axes[0] else 1]
+                    real = np.asarray(table)[: self.units(group)]
                     arrays[named(name, level)] = real.squeeze(tuple(i for i, axis in enumerate(axes) if not axis))
         return {name: np.asarray(x) for name, x in arrays.items() if x.size}
 
+    def labels_from(self, arrays: Arrays) -> Labels:
+        """Those of a thinned draw that has them all."""
+        levels = enumerate(self.structure.layers)
+        own = (arrays.get(named("label", m), np.zeros(self.units(m), np.int32)) % layer.size for m, layer in levels)
+        return jax.device_put(tuple(padded(labels, 0) for labels in own))
+
     def from_arrays(self, arrays: Arrays, blank: Parameters, own_groups: bool = True) -> Parameters:
-        """The inverse, in the shapes of `blank`. For new data, the groups' own rows stay blank."""
+        """The inverse, in the shapes of `blank`. For new data, the groups' own tables stay blank."""
 
         def restored(name: str, like: Any, by_group: bool = False) -> Any:
             if name not in arrays or (by_group and not own_groups):
@@ -81,29 +103,9 @@ class Design:
             tables = zip(_WEIGHTS, own, table_axes(self.structure, level), strict=True)
             weights[level] = Weights(*(restored(named(name, level), x, bool(axes[0])) for name, x, axes in tables))
         scalars = {name: restored(name, x) for name, x in blank.scalars.items()}
-        components = blank.components._make(restored(*pair) for pair in blank.components._asdict().items())
+        owned = self.structure.components.group is not None
+        components = blank.components._make(restored(name, x, owned) for name, x in blank.components._asdict().items())
         return jax.device_put(Parameters(scalars, weights, components))
-
-    def _check_size(self, mixture: Mixture, data: Data) -> None:
-        sizes, patterns = [layer.size for layer in self.structure.layers], getattr(data.values, "patterns", None)
-        if isinstance(self.emission, WordEmission):
-            needs = {"clusters x words": mixture.atoms * len(self.emission.vocabulary)}
-        else:
-            size = len(self.emission.center)
-            square = size if self.emission.diagonal else (size * (self.emission.order + 1)) ** 2
-            needs = {"clusters x values squared": square * max(mixture.atoms, 4096)}
-            if patterns is not None:
-                needs["patterns of missing values x clusters x values squared"] = (
-                    square * mixture.atoms * max(len(patterns), 4096)
-                )
-        for stage in self.structure.stages():
-            if self.structure.layers[stage.start].dynamics:
-                needs["steps x joint labels"] = data.nesting.size(stage.start) * math.prod(sizes[m] for m in stage)
-        for what, cells in needs.items():
-            if cells > _MOST_CELLS:
-                raise InputError(
-                    f"this needs an array of {4 * cells / 1e9:.0f} GB ({what}), and the limit is 4; lower one of those"
-                )
 
 
 def table_axes(structure: Structure, level: int) -> list[tuple[str, ...]]:

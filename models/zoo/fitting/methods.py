@@ -13,6 +13,7 @@ from stickzoo.inference import CHUNK, EM, MixtureState, Report, Runner, appraise
 from ...priors import whole
 from ...results import Arrays, Draws
 from .design import Design
+from .size import check_draws
 from .start import Start
 
 
@@ -31,6 +32,7 @@ def gibbs(
     """The search takes three fifths of the warm-up, and the exact kernel makes the rest and all the draws."""
     chains, draws, keep = whole("chains", chains, 1), whole("draws", draws, 1), whole("keep", keep, 1)
     warmup, restarts = whole("warmup", warmup, 0), whole("restarts", restarts, 1)
+    check_draws(design, chains, min(keep, draws))
     rounds = min(_rounds(design), warmup // 25)
     start = Start(design, seed, report, min(warmup // max(5 * rounds, 1), 40))
     states = start.adopt(start.states(init, chains, restarts, rounds))
@@ -41,12 +43,15 @@ def gibbs(
 
 
 def resume(design: Design, earlier: Draws, more: int, report: Report) -> Draws:
-    """A sweep begins by drawing every label, so the parameters are all the state that it needs."""
+    """A sweep begins by drawing every label, so the parameters are all the state that it needs, but for one mask."""
     runner = replace(Start(design, earlier.seed, report).gibbs, report=report)
     states = [
         blank._replace(parameters=design.from_arrays({k: x[c] for k, x in earlier.state.items()}, blank.parameters))
         for c, blank in enumerate(runner.init(earlier.shape[0]))
     ]
+    if design.structure.mask == "once":
+        last = ({name: x[c, -1] for name, x in earlier.thinned.items()} for c in range(len(states)))
+        states = [state._replace(labels=design.labels_from(arrays)) for state, arrays in zip(states, last, strict=True)]
     return _draw(design, runner, states, earlier.sweeps, more, earlier.keep)
 
 
@@ -105,7 +110,7 @@ def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int,
     mixture, data = design.fitted
 
     def kept(state: MixtureState) -> Arrays:
-        labels = {m: state.labels[m] if m else mixture.atom(data, state.labels) for m in design.structure.clustered}
+        labels = {m: mixture.cluster(data, state.labels, m) for m in design.structure.clustered}
         probes = {named("label", m): np.asarray(own, np.int32)[design.probed(m)] for m, own in labels.items()}
         return design.to_arrays(state.parameters) | probes
 

@@ -124,7 +124,7 @@ class RealEmission:
 
 
 def sequences(view: View) -> Int[np.ndarray, " point"]:
-    return view.holder(view.root if len(view.levels) == 1 else view.levels[-1])
+    return view.holder(view.sequences)
 
 
 def _columns(view: View) -> tuple[str, ...] | None:

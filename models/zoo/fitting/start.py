@@ -1,6 +1,6 @@
 """Where a fit starts: the labels that `init` gives, improved by warm-up's search."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,19 +13,21 @@ from stickzoo.data import InputError
 from stickzoo.inference import (
     CVB,
     Gibbs,
+    Labels,
     Mixture,
     MixtureState,
     Report,
     Runner,
     Search,
     Shares,
-    Sharing,
     cells_of,
     is_topic_model,
     named,
+    queries,
 )
 
 from ...fit import Fit
+from . import relaxed
 from .design import Design
 
 _CVB_STEPS = 30  # each time that the labels settle
@@ -44,8 +46,11 @@ class Start:
     def states(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
         """`count` states with labels worth keeping, each the best of its `tries`."""
         design, structure = self.design, self.design.structure
-        if structure.components.clusters and (rounds or init is None):
-            return self._from_shared_components(init, count, tries, rounds)
+        if structure.mask:
+            return self._under_mask(init, count, tries, rounds)
+        if not structure.is_plain and (rounds or init is None):
+            found = self._relaxed(relaxed.shared(design), init, count, tries, rounds)[0]
+            return self._carried(found, lambda labels: relaxed.owned(design, labels))
         mixture, data = design.fitted
         search = Search(mixture, data, design.emission.fixed is not None, self.seed)
         states = self._given(init, count * tries)
@@ -103,25 +108,35 @@ class Start:
     def _key(self, chain: int) -> jax.Array:
         return jax.random.fold_in(jax.random.fold_in(jax.random.key(np.uint32(self.seed)), 2**20 + chain), self.done)
 
-    def _from_shared_components(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
-        """Clusters that own their components cannot be compared, so search with components that all of them share."""
-        structure = self.design.structure
-        points, *above = structure.layers
-        relaxed = replace(structure, layers=(replace(points, size=2 * points.size), *above), components=Sharing())
-        priors = self.design.weight_priors | {"group_concentration": 1.0}
-        search = replace(self, design=replace(self.design, structure=relaxed, weight_priors=priors))
-        found, self.done = search.states(init, count, tries, rounds), search.done
+    def _relaxed(self, design: Design, *arguments: Any) -> tuple[list[MixtureState], "Start"]:
+        start = replace(self, design=design)
+        start.done = self.done
+        states, self.done = start.states(*arguments), start.done
+        return states, start
 
-        mixture, data = self.design.fitted
-        states = []
-        for blank, state in zip(self._given(None, count), found, strict=True):
-            shared = np.asarray(state.labels[0])
-            owner = np.asarray(mixture.atom(data, (0 * state.labels[0], *state.labels[1:]))) // points.size
-            counts = np.zeros((owner.max() + 1, 2 * points.size))
-            np.add.at(counts, (owner, shared), np.asarray(data.observed))
-            own = np.minimum(np.argsort(np.argsort(-counts, stable=True)), points.size - 1)[owner, shared]
-            states.append(blank._replace(labels=(jax.device_put(own), *state.labels[1:]), completed=state.completed))
-        return states
+    def _carried(self, states: list[MixtureState], change: Callable[[Labels], Labels]) -> list[MixtureState]:
+        """This model's states, from another's."""
+        (blank,) = self.gibbs.init(1)
+        return [blank._replace(labels=change(state.labels), completed=state.completed) for state in states]
+
+    def _under_mask(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
+        design, rng, is_table = self.design, np.random.default_rng(self.seed), self.design.structure.mask == "table"
+
+        def permitted(labels: Labels) -> Labels:
+            return relaxed.permitted(design, labels, rng)
+
+        numbered = design.emission.fixed is not None or not isinstance(init, str | None)
+        if is_table and numbered:  # a search would lose which column each label stands for
+            return self._carried(self._given("all" if init is None else init, count), permitted)
+        found, free = self._relaxed(relaxed.unmasked(design), init, count, tries, rounds)
+        if not is_table:  # a drawn path flickers, and each flicker would become a cluster
+            paths = [x._replace(labels=queries.best_path(*free.design.fitted, x.parameters)) for x in free.adopt(found)]
+            return self._carried(paths if rounds else found, permitted)
+        # Either the data or the mask may say more about the components, so start from each, and keep the better.
+        both = self._carried(found, lambda labels: permitted(relaxed.matched(design, labels)))
+        both = self.settle(self.settle(both + self._carried(self._given("all", count), permitted)))
+        fits = [float(queries.log_evidence(*design.fitted, state.parameters).sum()) for state in both]
+        return [both[i + count * (fits[i + count] > fits[i])] for i in range(count)]
 
     def _given(self, init: Any, count: int) -> list[MixtureState]:
         mixture, data = self.design.fitted

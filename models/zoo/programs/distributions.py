@@ -1,5 +1,7 @@
 """Distributions over whole sequences, for the zoo's programs."""
 
+from collections.abc import Callable
+
 import jax
 import jax.numpy as jnp
 from jax import lax
@@ -114,3 +116,44 @@ class Series(Distribution):
         return jnp.where(self.has_lags[point], mean, self.center), jnp.where(
             self.has_lags[point], root, jnp.diag(self.scale)
         )
+
+
+class Once(Distribution):
+    """A block chain that never returns to a component in a group. With none left it stays, or at a restart draws from all.
+
+    `steps` has each point's row of weights and table of components, and whether a group opens or the chain restarts.
+    """
+
+    pytree_data_fields = ("log_rows", "stickiness", "steps")
+    pytree_aux_fields = ("tables",)
+    support = constraints.independent(constraints.nonnegative_integer, 1)
+
+    def __init__(
+        self, log_rows: Float[Array, "row label"], stickiness: Float[Array, ""], steps: tuple[Array, ...], tables: int
+    ) -> None:
+        self.log_rows, self.stickiness, self.steps, self.tables = jnp.asarray(log_rows), stickiness, steps, tables
+        super().__init__((), steps[0].shape)
+
+    def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... point"]:
+        def draw(key: PRNGKeyArray) -> Array:
+            return self._walk(jax.random.categorical, jax.random.split(key, self.event_shape[0]))[0]
+
+        return draw_each(draw, key, sample_shape)
+
+    def log_prob(self, value: Int[Array, " point"]) -> Float[Array, ""]:
+        return self._walk(lambda label, _: label, jnp.asarray(value))[1].sum()
+
+    def _walk(self, choose: Callable[[Array, Array], Array], inputs: Array) -> tuple[Array, Array]:
+        size = self.log_rows.shape[1]
+
+        def step(carry: tuple[Array, Array], now: tuple[Array, ...]) -> tuple[tuple[Array, Array], tuple[Array, Array]]:
+            (before, told), (given, row, table, opens, restarts) = carry, now
+            told = told & ~opens
+            spent = told[table].all()
+            drawn = jax.nn.log_softmax(jnp.where(told[table] & ~spent, -jnp.inf, self.log_rows[row]))
+            stay = jnp.where(restarts, 0, jnp.where(spent, 1, self.stickiness))
+            log_chances = jnp.logaddexp(jnp.log(stay * (jnp.arange(size) == before)), jnp.log1p(-stay) + drawn)
+            label = choose(given, log_chances)
+            return (label, told.at[table, label].set(True)), (label, log_chances[label])
+
+        return lax.scan(step, (jnp.zeros((), int), jnp.zeros((self.tables, size), bool)), (inputs, *self.steps))[1]

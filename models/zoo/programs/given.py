@@ -39,6 +39,17 @@ class Given:
     def clusters(self, level: int = 1) -> int:
         return self.design.structure.layers[level - 1].size
 
+    def dynamics(self, level: int) -> str | None:
+        return self.design.structure.layers[level - 1].dynamics
+
+    @property
+    def mask(self) -> str | None:
+        return self.design.structure.mask
+
+    @property
+    def allowed(self) -> Bool[np.ndarray, "group label"]:
+        return self.design.allowed(self.design.view)
+
     def is_hierarchical(self, level: int) -> bool:
         return named("group_concentration", level - 1) in self.design.priors
 
@@ -51,7 +62,7 @@ class Given:
 
     def emit(self, component: Int[Array, " point"]) -> None:
         """Draw the components, and each datapoint from its own."""
-        emission, count = self.design.emission, int(np.prod(self.design.structure.atoms))
+        emission, count = self.design.emission, self.design.components
         if isinstance(emission, WordEmission):
             self._emit_words(emission, component, count)
         else:

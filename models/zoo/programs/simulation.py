@@ -15,6 +15,7 @@ from ...families import Categorical, Multinomial
 from ...fixed import Fixed
 from ...priors import whole
 from ...results import Simulation
+from ..fitting.size import check_arrays
 
 if TYPE_CHECKING:
     from ..model import ZooModel
@@ -40,7 +41,7 @@ def simulate(
     elif (
         vocabulary is not None
         or isinstance(components, Categorical | Multinomial)
-        or (components is None and dimensions is None and "cvb" in model._METHODS)
+        or (components is None and dimensions is None and "cvb" in model._defaults.methods)
     ):
         names = [f"w{i}" for i in range(whole("vocabulary", 200 if vocabulary is None else vocabulary, 1))]
 
@@ -53,7 +54,7 @@ def simulate(
     )
     shape = [*(whole("groups", count, 1) for count in counts), whole("points", points, 1)]
     bags = names is not None and (
-        isinstance(components, Multinomial) or (structure.is_flat and not isinstance(components, Categorical))
+        isinstance(components, Multinomial) or (structure.clusters_texts and not isinstance(components, Categorical))
     )
     ids = list(np.indices(shape).reshape(len(shape), -1)[:-1])
     rows = int(np.prod(shape))
@@ -70,6 +71,9 @@ def simulate(
             np.zeros((rows, whole("dimensions", 2 if dimensions is None else dimensions, 1))), ids
         )
 
+    design = model._design(blank)
+    check_arrays(design, design.view)
+
     def draw(key: jax.Array) -> dict[str, jax.Array]:
         trace = handlers.trace(handlers.seed(model.program, key)).get_trace(blank, observed=False)
         return {name: site["value"] for name, site in trace.items()}
@@ -78,12 +82,13 @@ def simulate(
     values = sites.pop("words") if names is not None else sites.pop("values").astype(float)
     if not np.isfinite(values).all():
         raise InputError("the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points")
-    view = model._design(blank).view
-    table = view.ids(view.row_level)
-    for level in structure.clustered:
-        table[named("label", level)] = view.averaged(
-            sites.pop(named("label", level)), view.levels[level], view.row_level
+    table, view = design.view.ids(design.view.row_level), design.view
+    drawn = {
+        m: view.averaged(sites.pop(named("label", m)), view.levels[m], view.row_level) for m in structure.clustered
+    }
+    for level in structure.clustered:  # a label is counted together with those above that it belongs to
+        levels = sorted([level, *structure.owner(level).clusters], reverse=True)
+        table[named("label", level)] = np.ravel_multi_index(
+            [drawn[m] for m in levels], [structure.layers[m].size for m in levels]
         )
-    if structure.components.clusters:
-        table["label"] += table["label_2"] * structure.layers[0].size
     return Simulation(replace(blank, values=values), table, sites)

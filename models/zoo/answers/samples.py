@@ -1,0 +1,122 @@
+"""A fit's thinned draws, each made ready for some data, fitted or new."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
+
+from stickzoo.data import View
+from stickzoo.inference import (
+    Data,
+    Gibbs,
+    Labels,
+    Mixture,
+    MixtureState,
+    Parameters,
+    Runner,
+    fold_in,
+    queries,
+    without_returns,
+)
+
+from ...results import Draws, group_seed
+from ..fitting.design import Design
+
+# Sweeps that fit new groups' own weights: at least this many for each draw, and in all for a chain.
+_SWEEPS, _ALL_SWEEPS = 30, 200
+
+
+class Sample(NamedTuple):
+    chain: int
+    draw: int
+    parameters: Parameters
+    labels: Labels  # drawn, under the mask "once"
+    visits: dict[int, Float[Array, "_unit _label"]]  # which then stand in for exact probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    design: Design
+    draws: Draws
+    view: View
+    hidden: Bool[np.ndarray, " item"] | None = None
+
+    @cached_property
+    def laid_out(self) -> tuple[Mixture, Data]:
+        return self.design.lay_out(self.view, self.hidden) if self._is_new else self.design.fitted
+
+    @cached_property
+    def as_one_chain(self) -> tuple[Mixture, Data]:
+        """With nothing hidden."""
+        structure = self.design.structure
+        joined = len(structure.stages()) > 1 or not structure.layers[0].dynamics
+        return replace(self.design, structure=replace(structure, joined=joined)).lay_out(self.view)
+
+    @cached_property
+    def blank(self) -> MixtureState:
+        mixture, data = self.laid_out
+        return Runner(Gibbs(mixture), data, self.design.steering, 0).init(1)[0]
+
+    def each(self, chains: Sequence[int] | Any, averaged: bool = False) -> Iterator[Sample]:
+        """What is new groups' own is drawn, or their weights are `averaged` over draws."""
+        design, thinned, (mixture, data) = self.design, self.draws.thinned, self.laid_out
+        structure, count = design.structure, thinned["log_weights"].shape[1]
+        keys = [structure.components, *(layer.sharing for layer in structure.layers)]
+        is_once, sweeps = structure.mask == "once", max(_ALL_SWEEPS // count, _SWEEPS)
+        averaged = (averaged or count == 1) and not is_once and structure.components.group is None
+        for chain, draw in itertools.product(map(int, chains), range(count)):
+            arrays = {name: x[chain, draw] for name, x in thinned.items()}
+            parameters, labels = design.from_arrays(arrays, self.blank.parameters, not self._is_new), self.blank.labels
+            if self._is_new and (is_once or any(key.group is not None for key in keys)):
+                if is_once:
+                    labels = without_returns(structure, data, queries.best_path(mixture, data, parameters))
+                first = (chain * count + draw) * sweeps
+                yield Sample(
+                    chain, draw, *fold_in(mixture, data, (parameters, labels), self._seeds, first, sweeps, averaged)
+                )
+            elif is_once:
+                labels = design.labels_from(arrays)
+                visits = {
+                    m: jnp.eye(structure.clusters(m))[mixture.cluster(data, labels, m)] for m in structure.clustered
+                }
+                yield Sample(chain, draw, parameters, labels, visits)
+            else:
+                yield Sample(chain, draw, parameters, labels, {})
+
+    def smoothed(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
+        return sample.visits or queries.smoothed(*self.laid_out, sample.parameters)
+
+    def filtered(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
+        return queries.filtered(*self.as_one_chain, sample.parameters)
+
+    def path(self, sample: Sample) -> dict[int, Int[np.ndarray, " _unit"]]:
+        mixture, data = self.laid_out
+        labels = sample.labels if sample.visits else queries.best_path(mixture, data, sample.parameters)
+        return {m: self.real(m, mixture.cluster(data, labels, m)) for m in mixture.structure.clustered}
+
+    def real(self, level: int, array: Any) -> np.ndarray:
+        """Without the padding."""
+        return np.asarray(array)[: self._units[level]]
+
+    def holder(self, level: int, above: int | None) -> Int[np.ndarray, " unit"]:
+        return self.real(level, self.laid_out[1].nesting.ancestor(level, above))
+
+    @property
+    def _is_new(self) -> bool:
+        return self.view is not self.design.view
+
+    @cached_property
+    def _units(self) -> list[int]:
+        return [len(self.view.first_items(level)) for level in self.view.levels]
+
+    @cached_property
+    def _seeds(self) -> np.ndarray:
+        names = self.view.names(self.view.sequences)
+        seeds = np.zeros(self.laid_out[1].nesting.size(self.design.structure.top), np.uint32)
+        seeds[: len(names)] = [group_seed(name) ^ self.draws.seed for name in names]
+        return seeds

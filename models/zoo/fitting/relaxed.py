@@ -1,0 +1,76 @@
+"""The search needs labels that mean the same everywhere, and that no mask binds. So it runs on a relaxed model, and
+these carry its labels over to the real one."""
+
+from dataclasses import replace
+
+import jax
+import numpy as np
+
+from stickzoo.inference import Labels, Sharing, named, without_returns
+
+from .design import Design
+
+_ROOM = 40  # shared clusters, for a level whose owners have that many in all
+
+
+def unmasked(design: Design) -> Design:
+    return replace(design, structure=replace(design.structure, mask=None), mask=None)
+
+
+def shared(design: Design) -> Design:
+    """All share the clusters of every level, and each level's label picks the weights of the one below."""
+    structure, priors = design.structure, dict(design.weight_priors)
+    layers, clustered = list(structure.layers), structure.clustered
+    for level, above in zip(clustered, [*clustered[1:], None], strict=True):
+        layer, owner = layers[level], structure.owner(level)
+        group = min((g for g in (layer.sharing.group, owner.group) if g is not None), default=None)
+        layer = replace(layer, sharing=Sharing(group) if above is None else Sharing(None, frozenset([above])))
+        if owner != Sharing():
+            room = max(2 * layer.size, min(design.units(owner.group) * structure.clusters(level), _ROOM))
+            priors |= {named("concentration", level): 1.0} if layer.prior == "dirichlet" else {}
+            layer = replace(layer, size=room, prior="sticks")
+        priors.setdefault(named("group_concentration", level), 100.0 if layer.dynamics == "markov" else 1.0)
+        layers[level] = layer
+    return replace(
+        design, structure=replace(structure, layers=tuple(layers), components=Sharing()), weight_priors=priors
+    )
+
+
+def owned(design: Design, labels: Labels) -> Labels:
+    """Each owner numbers the shared clusters by how much it uses them. Those for which it has no room join the last."""
+    (mixture, data), structure, found = design.fitted, design.structure, list(labels)
+    for level in reversed(structure.clustered):
+        if (owner := structure.owner(level)) == Sharing():
+            continue
+        common, size = np.asarray(found[level]), structure.layers[level].size
+        found[level] = 0 * found[level]
+        group = np.asarray(data.nesting.ancestor(level, owner.group), np.int64)
+        entry = np.unique(
+            group * structure.clusters(level) + np.asarray(mixture.cluster(data, tuple(found), level)),
+            return_inverse=True,
+        )[1]
+        counts = np.zeros((entry.max() + 1, common.max() + 1))
+        np.add.at(counts, (entry, common), np.asarray(data.nesting.real[level] if level else data.observed))
+        found[level] = jax.device_put(np.minimum(np.argsort(np.argsort(-counts, stable=True)), size - 1)[entry, common])
+    return tuple(found)
+
+
+def matched(design: Design, labels: Labels) -> Labels:
+    """Give each cluster the column of the mask's table that allows most of its points."""
+    from scipy.optimize import linear_sum_assignment
+
+    data, own = design.fitted[1], np.asarray(labels[0])
+    counts = np.zeros(np.asarray(data.allowed).shape)
+    np.add.at(counts, (np.asarray(data.nesting.ancestor(0, design.structure.top)), own), np.asarray(data.observed))
+    column = linear_sum_assignment(counts.T @ np.asarray(data.allowed), maximize=True)[1]
+    return (jax.device_put(column[own]), *labels[1:])
+
+
+def permitted(design: Design, labels: Labels, rng: np.random.Generator) -> Labels:
+    """Change the labels that the mask forbids."""
+    data, structure, own = design.fitted[1], design.structure, np.asarray(labels[0])
+    if structure.mask == "once":
+        return without_returns(structure, data, labels)
+    allowed, group = np.asarray(data.allowed), np.asarray(data.nesting.ancestor(0, structure.top))
+    other = np.argsort(~allowed, axis=1)[group, rng.integers(allowed.sum(1)[group])]
+    return (jax.device_put(np.where(allowed[group, own], own, other)), *labels[1:])

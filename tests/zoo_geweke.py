@@ -1,0 +1,96 @@
+"""Geweke's (2004) test for the zoo: a sweep, alternated with new data from a program, must keep its joint."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+from proof import FALSE_ALARM, forward_sample, geweke_faults
+from zoo_proof import PRIOR, component_sites, data_of, parameters_of
+
+import stickzoo as sz
+from stickzoo.inference import Gibbs, Regressions, Topics, named
+
+DP, ALPHA, STAY = sz.DP(dist.Gamma(4.0, 3.0)), dist.Gamma(6.0, 2.0), dist.Beta(3.0, 3.0)
+DIRICHLET, WORDS = sz.Dirichlet(dist.Gamma(5.0, 5.0)), sz.Categorical(dist.Gamma(5.0, 7.0))
+FULL, DIAGONAL = sz.Gaussian(**PRIOR), sz.Gaussian("diagonal", **PRIOR)
+
+
+def statistics(design, parameters, labels, data):
+    mixture = design.fitted[0]
+    learnt = [name for name, prior in design.priors.items() if isinstance(prior, dist.Distribution)]
+    found = {name: jnp.log(parameters.scalars[name]) for name in learnt} | mixture.clusters_in_use(data, labels)
+    found |= {f"{name} squared": found[name] ** 2 for name in learnt}
+    for level, rows in mixture.rows(data).items():
+        own, table = labels[level], parameters.weights[level]
+        counts, chances = rows.counts(labels, None), jnp.exp(table.log_rows)
+        here = {
+            "neighbours alike": own[0] == own[1],
+            "far apart alike": own[1] == own[design.units(level) - 1] if design.units(level) > 2 else own[0] != own[1],
+            "weight of the labels": (counts * chances).sum(),
+            "spread of a row": (chances[0] ** 2).sum(),
+        }
+        if table.order is not None:
+            sticks = jnp.exp(table.log_rows if table.are_sticks else table.log_shared)
+            here["first stick"] = jnp.take_along_axis(sticks, table.order, -1)[0, ..., 0].mean()  # no padding
+            here["use of the first stick"] = jnp.take_along_axis(rows.pooled(counts), table.order, -1)[..., 0].sum()
+            here["sticks of the labels"] = (rows.pooled(counts) * sticks).sum()
+        elif table.log_shared is not None:
+            here["base of the labels"] = (rows.pooled(counts) * jnp.exp(table.log_shared)).sum()
+        if rows.mask:
+            here |= {f"weight of label {k}": chances[0, ..., k].mean() for k in range(chances.shape[-1])}
+        for name in (name for name in learnt if name in [named(x, level) for x in ("stickiness", "duration")]):
+            here["repeats by stickiness"] = (rows.repeats(labels).sum() - 4) * found[name]
+        found |= {f"{name}, level {level + 1}": x for name, x in here.items()}
+
+    components, atom = parameters.components, mixture.component(data, labels)
+    relative, log_scale = mixture.family.evidence(
+        components, data.values, (mixture.atoms,), mixture.owner(data)
+    ).whole()
+    found["fit of the labels"] = relative[jnp.arange(len(atom)), atom % mixture.atoms].sum(where=data.observed)
+    found["fit of the best"] = log_scale.sum(where=data.observed)
+    own = jax.tree.map(lambda x: x[atom[-1 + design.units(0)]], components)
+    if isinstance(components, Topics):
+        return found | {"spread of a topic": jnp.exp(2 * own.log_topics).sum()}
+    found |= {"mean": own.mean[0], "mean squared": jnp.log1p(own.mean**2).sum()}
+    if not isinstance(components, Regressions):
+        return found | {"variance": jnp.log(own.variance).sum()}
+    found |= {
+        "first root": jnp.log(own.root[0, 0]),
+        "last root": jnp.log(own.root[1, 1]),
+        "tilt": jnp.abs(own.root[1, 0]),
+    }
+    return found | ({"slopes squared": jnp.log1p(own.slopes**2).sum()} if own.slopes.size else {})
+
+
+def faults(model, grouped, step=None, chains=32, sweeps=500, false_alarm=FALSE_ALARM):
+    design = model._design(grouped)
+    (mixture, like), steering = design.fitted, design.steering
+    step = step or Gibbs(mixture).step
+
+    def direct(key):
+        sites, blank = forward_sample(model, grouped, key), mixture.blank(like, steering)
+        labels = [own.at[: design.units(m)].set(sites.get(named("label", m), 0)) for m, own in enumerate(blank.labels)]
+        state, data = (
+            blank._replace(parameters=parameters_of(design, sites), labels=tuple(labels)),
+            data_of(design, sites),
+        )
+        return (state, data), statistics(design, state.parameters, state.labels, data)
+
+    def alternate(carry, key):
+        k_sweep, k_data = jax.random.split(key)
+        state, _ = step(k_sweep, *carry, steering)
+        given = {named("label", m): own[: design.units(m)] for m, own in enumerate(state.labels)}
+        sites = forward_sample(model, grouped, k_data, given | component_sites(design, state.parameters.components))
+        return (state, data_of(design, sites)), statistics(design, state.parameters, state.labels, carry[1])
+
+    k_direct, k_chain = jax.random.split(jax.random.key(0))
+    starts, found = jax.jit(lambda keys: jax.lax.map(direct, keys))(jax.random.split(k_direct, 16 * sweeps + chains))
+    run = jax.jit(lambda start, keys: jax.lax.scan(alternate, start, keys)[1])
+    starts = jax.device_get(starts)
+    chained = [
+        run(jax.tree.map(lambda x, c=c: x[c], starts), keys)
+        for c, keys in enumerate(jax.random.split(k_chain, (chains, sweeps)))
+    ]
+    return geweke_faults(
+        {name: x[chains:] for name, x in found.items()}, jax.tree.map(lambda *x: np.stack(x), *chained), false_alarm
+    )
