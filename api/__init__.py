@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stickzoo.data import Grouped, InputError, Notice, read
+    from stickzoo.data import Grouped, InputError, Notice, read, read_epochs
     from stickzoo.models import (
         DP,
         DPMM,
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
         HDPHMM,
         LDA,
         MLCHDP,
+        MM,
         NDP,
+        PLSA,
+        TMM,
         Autoregressive,
         Categorical,
         Dirichlet,
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
     )
 
     from ._segment import example, segment
+    from ._track import track
 
 __all__ = [
     "DP",
@@ -42,7 +46,10 @@ __all__ = [
     "HDPHMM",
     "LDA",
     "MLCHDP",
+    "MM",
     "NDP",
+    "PLSA",
+    "TMM",
     "Autoregressive",
     "Categorical",
     "Dirichlet",
@@ -61,14 +68,17 @@ __all__ = [
     "from_dos",
     "load",
     "read",
+    "read_epochs",
     "segment",
+    "track",
 ]
 
 # Names load on first use, so that the command line can answer before JAX is imported.
 _HOMES = {
     **dict.fromkeys(__all__, ".models"),
-    **dict.fromkeys(("Grouped", "InputError", "Notice", "read"), ".data"),
+    **dict.fromkeys(("Grouped", "InputError", "Notice", "read", "read_epochs"), ".data"),
     **dict.fromkeys(("example", "segment"), "._segment"),
+    "track": "._track",
 }
 
 if not TYPE_CHECKING:

@@ -98,6 +98,71 @@ def segment(
 
 
 @app.command()
+def track(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables of who said what, and when.")],
+    clusters: Annotated[int, typer.Option(metavar="K", help="How many groups each epoch has.")],
+    time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of dates.")] = None,
+    author: Annotated[str | None, typer.Option(metavar="COLUMN", help="Without it, each row is an instance.")] = None,
+    features: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Columns whose combined values are a feature.")
+    ] = None,
+    counts: Annotated[str | None, typer.Option(metavar="A,B", help="Columns of counts.")] = None,
+    text: Text = None,
+    epoch: Annotated[
+        str | None, typer.Option(metavar="PERIOD|COLUMN", help="Such as 1D, 2W, 1M or 10Y, or a column of epochs.")
+    ] = None,
+    cuts: Annotated[str | None, typer.Option(metavar="DATE,DATE", help="The dates at which new epochs begin.")] = None,
+    day_first: Annotated[
+        bool | None, typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2026.")
+    ] = None,
+    alpha: Annotated[
+        float | None, typer.Option(metavar="A", help="From 0 to 1; more makes epochs more alike. 0.7 by default.")
+    ] = None,
+    polarity: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="For or against, to measure homogeneity.")
+    ] = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="tmm, mm or plsa.")] = "tmm",
+    language: Language = "en",
+    encoding: Encoding = "utf-8",
+    seed: Seed = 0,
+    out: Annotated[
+        Path | None, typer.Option(help="Write every instance to a .csv or .json file, or a report to .html.")
+    ] = None,
+    save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
+) -> None:
+    """Follow groups of opinion as they split and merge."""
+    with _plain_messages():
+        from ._output import check_destination, deliver_tracks
+
+        check_destination(out, files)
+        check_destination(save, files, endings=[".nc"])
+        _cache_compilations()
+        from ._track import track
+
+        fitted = track(
+            files,
+            time,
+            clusters=clusters,
+            alpha=alpha,
+            model=model,
+            seed=seed,
+            author=author,
+            features=_listed(features),
+            counts=_listed(counts),
+            text=text,
+            epoch=epoch,
+            cuts=_listed(cuts),
+            polarity=polarity,
+            day_first=day_first,
+            language=language,
+            encoding=encoding,
+        )
+        if save is not None:
+            fitted.save(save)
+        deliver_tracks(fitted, out)
+
+
+@app.command()
 def models() -> None:
     """List the models."""
     from stickzoo.models import catalogue
@@ -131,7 +196,7 @@ def dos(
 
         strings = {name: own for name, own, _ in catalogue()}
         if string is None:
-            names = {own: name for name, own in strings.items()}
+            names = {own: ", ".join(name for name in strings if strings[name] == own) for own in strings.values()}
             found = DoS.all(levels, like=like, sequential=sequential, nonparametric=nonparametric)
             lines = [f"{own:28}{names.get(own, '')}".rstrip() for own in found]
         elif (levels, like, sequential, nonparametric) != (None, "*", None, None):
@@ -270,11 +335,12 @@ def _cache_compilations() -> None:
 
 def _columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:
     """The arguments of `read` that were given."""
-    lists = {"groups": groups, "values": values}
-    split = {
-        name: [part.strip() for part in x.split(",") if part.strip()] for name, x in lists.items() if x is not None
-    }
-    return split | {name: x for name, x in (("order", order), ("text", text)) if x is not None}
+    given = {"groups": _listed(groups), "values": _listed(values), "order": order, "text": text}
+    return {name: x for name, x in given.items() if x is not None}
+
+
+def _listed(names: str | None) -> list[str] | None:
+    return None if names is None else [part.strip() for part in names.split(",") if part.strip()]
 
 
 def _number_or_text(argument: str) -> int | str:

@@ -11,13 +11,14 @@ import pandas as pd
 
 from stickzoo.data import InputError, check_writable, list_files, replacing
 
-from ._report import clusters_report, report
-from ._terminal import printable, show_stories
+from ._report import clusters_report, report, track_report
+from ._terminal import printable, show_stories, show_tracks
 
 if TYPE_CHECKING:
     from stickzoo.models import Fit
 
 _COLUMNS = ("transcript", "sentence", "story", "category", "boundary", "text", "start", "end", "topic")
+_TRACKED = ["author", "epoch", "cluster", "origin"]
 _FORMULA = re.compile(r"^(?=\s*[=+\-@])")
 
 
@@ -59,6 +60,12 @@ def deliver_labels(fit: "Fit", labels: pd.DataFrame, out: Path | None) -> None:
         _write(out, rows, lambda rows: clusters_report(fit, rows))
     else:
         sys.stdout.write(_csv(rows.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)))
+
+
+def deliver_tracks(fit: "Fit", out: Path | None) -> None:
+    if out is not None:
+        _write(out, fit.labels().rename(columns={"label": "cluster"})[_TRACKED], lambda _: track_report(fit))
+    show_tracks(fit)
 
 
 def _write(out: Path, rows: pd.DataFrame, page: Callable[[pd.DataFrame], str]) -> None:

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from stickzoo.evaluation import PALETTE
+from stickzoo.evaluation import PALETTE, events, lineage_colours
 
 from ._terminal import clock, has_categories, place
 
 if TYPE_CHECKING:
     from stickzoo.models import Fit
 
+_PROFILE = 8  # features
 _PAGES = Environment(
     loader=PackageLoader("stickzoo", "."),
     autoescape=True,
@@ -25,17 +26,31 @@ _PAGES = Environment(
 
 def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
     """The fit's picture, clusters and summary, over the labelled rows."""
-    import matplotlib.pyplot as plt
-
-    figure, image = fit.plot(), io.BytesIO()
-    figure.savefig(image, format="png", dpi=130)
-    plt.close(figure)
     return _PAGES.get_template("clusters.html.jinja").render(
         model=getattr(fit.model, "_name", type(fit.model).__name__),
-        picture=base64.b64encode(image.getvalue()).decode(),
+        picture=_picture(fit),
         summary=repr(fit),
         clusters=fit.clusters().reset_index(),
         labels=labels,
+    )
+
+
+def track_report(fit: "Fit") -> str:
+    """The flow diagram, over each cluster's profile."""
+    clusters, topics = fit.clusters(), fit.topics()
+    colours, epochs = lineage_colours(clusters), dict[Any, list[dict[str, Any]]]()
+    topics.columns = list(fit.data._spellings or topics.columns)
+    for (epoch, label), row in clusters.iterrows():
+        top = topics.loc[epoch, label].nlargest(_PROFILE)
+        card = {"label": label, "colour": colours[epoch, label], "events": events(row)}
+        epochs.setdefault(epoch, []).append(card | dict(row) | {"profile": list(top[top >= 0.02 * top.max()].items())})
+    return _PAGES.get_template("track.html.jinja").render(
+        model=type(fit.model).__name__,
+        headline=fit._reader.headline(),
+        picture=_picture(fit),
+        measures=fit.measures().mean().dropna(),
+        epochs=epochs.items(),
+        summary=repr(fit),
     )
 
 
@@ -81,3 +96,12 @@ def _transcript(name: Any, stories: pd.DataFrame, rows: pd.DataFrame, colours: d
         "boundaries": rows["boundary"].tolist(),
         "ticks": [(i, clock(sentences[i].start) if timed else sentences[i].sentence) for i in marks],
     }
+
+
+def _picture(fit: "Fit") -> str:
+    import matplotlib.pyplot as plt
+
+    figure, image = fit.plot(), io.BytesIO()
+    figure.savefig(image, format="png", dpi=130)
+    plt.close(figure)
+    return base64.b64encode(image.getvalue()).decode()

@@ -18,7 +18,8 @@ def model_and_options(
     kind: Any = General if ";" in name else MODELS.get(name.lower().replace("-", ""))
     if kind is None:
         raise InputError(
-            f"there is no model {name!r}; the models are {', '.join(MODELS)}, or a DoS string in quotes, such as 'C-F;G-NP;N'"
+            f"there is no model {name!r}; the models are {', '.join(MODELS)}, "
+            "or a DoS string in quotes, such as 'C-F;G-NP;N'"
         )
     own = [field.name for field in fields(kind) if field.name != "dos"]
     options = [

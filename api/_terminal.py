@@ -58,6 +58,33 @@ def show_stories(stories: pd.DataFrame) -> None:
         console.print(Text.assemble((printable(transcript), "bold"), f": {count}"), shown, "", sep="\n")
 
 
+def show_tracks(fit: Any) -> None:
+    """Each epoch's clusters, with where they came from, and the measures' means."""
+    from stickzoo.evaluation import events
+
+    console, clusters = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False), fit.clusters()
+    shown = Table(
+        "epoch", "cluster", expand=True, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
+    )
+    shown.add_column("instances", justify="right")
+    shown.add_column("from", no_wrap=True)
+    shown.add_column(no_wrap=True)
+    shown.add_column("main features", ratio=1, no_wrap=True, style="cyan")
+    for epoch, own in clusters.groupby(level=0, sort=False):
+        for i, ((_, label), row) in enumerate(own.iterrows()):
+            cells = (
+                "" if i else epoch,
+                label,
+                f"{row['instances']:,}",
+                " + ".join(map(str, row["sources"])),
+                " ".join(events(row)),
+                row["keywords"],
+            )
+            shown.add_row(*(Text(printable(cell)) for cell in cells), end_section=i == len(own) - 1)
+    means = ", ".join(f"{name.replace('_', '-')} {x:.3g}" for name, x in fit.measures().mean().dropna().items())
+    console.print(shown, Text(f"\n{fit._reader.headline()}\n{means}"), sep="\n")
+
+
 def show_fit(fit: Any) -> None:
     """The summary, and the stories or clusters."""
     print(*map(printable, repr(fit).splitlines()), "", sep="\n")

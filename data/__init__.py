@@ -1,10 +1,12 @@
 """The Grouped container, readers and text preparation. These names serve the other rooms; users import `stickzoo`."""
 
 from .archive import Variables, from_archive, to_archive
+from .epochs import positions
 from .errors import InputError, Notice, notify
-from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_keyed, read_like, read_transcripts
+from .events import read_epochs
+from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_keyed, read_transcripts
 from .grouped import Grouped
-from .sources import Texts, as_grouped, as_points
+from .sources import Texts, as_counts, as_grouped, as_points, read_like
 from .transcripts import Transcripts
 from .view import View
 from .writing import check_writable, replacing
@@ -19,13 +21,16 @@ __all__ = [
     "Transcripts",
     "Variables",
     "View",
+    "as_counts",
     "as_grouped",
     "as_points",
     "check_writable",
     "from_archive",
     "list_files",
     "notify",
+    "positions",
     "read",
+    "read_epochs",
     "read_keyed",
     "read_like",
     "read_transcripts",

@@ -18,6 +18,8 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
         "values": (("point", "value")[: data.values.ndim], data.values),
         "places": (("row",), data._places),
     }
+    if data._repeats is not None:
+        variables["repeats"] = (("point",), data._repeats)
     for below, unit, level in zip(units, units[1:], data._levels, strict=False):
         variables[f"{unit}_ids"] = ((unit,), level.ids)
         variables[f"{unit}_owner"] = ((below,), level.owner)
@@ -55,4 +57,5 @@ def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) 
         _spellings=words("spellings"),
         language=settings["language"],
         _columns=settings.get("columns"),
+        _repeats=arrays.get("repeats"),
     )

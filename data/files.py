@@ -2,15 +2,15 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import regex
 
 from .captions import has_timings, read_subtitles, read_whisper, timed_sentences
+from .dates import DATED, dates
 from .errors import InputError, notify
 from .grouped import Grouped
 from .numbers import numbers
@@ -25,8 +25,6 @@ EXAMPLE_CATEGORIES = ("politics", "business", "sport")
 
 Source = str | os.PathLike[str]
 
-# Only dates with one reading: the year comes first, or the month is named.
-_DATE = r"\d{4}([-/.])\d\d?\1\d|(\d\d?[ -]+[A-Za-z]{3,}[ ,-]+|[A-Za-z]{3,}\.? +\d\d?,? +)\d{4}"
 _TIME = regex.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
 
 
@@ -50,31 +48,31 @@ def read(
         return Grouped.from_frame(read_transcripts(sources, language, encoding), ["transcript"], language=language)
     names, measured = as_names(groups), as_names(values)
     columns = [*names, *(measured or [text or "text"]), *as_names(order)]
+    table = read_columns(sources, columns, names, measured, encoding, order, timed=not measured)
+    return Grouped.from_frame(table, names, values=values, text=text, order=order, language=language)
+
+
+def read_columns(
+    sources: Sequence[Source],
+    columns: Sequence[str],
+    ids: Sequence[str],
+    measured: Sequence[str],
+    encoding: str,
+    order: str | None = None,
+    timed: bool = False,
+) -> pd.DataFrame:
+    """These columns of some tables. `ids` may not be empty, those `measured` become numbers, and the rest stay text."""
     tables = []
     for path in _files(sources, TABLES):
         with _naming(path):
             content = _content(path, encoding)
-            table = _read_rows(content, columns, names, timed=not measured)
+            table = _read_rows(content, columns, ids, timed)
             if order and order not in measured:
                 table[order] = _positions(table[order])
             # Spreadsheets that write decimal commas separate cells by semicolons.
-            table = table.assign(
-                **{name: numbers(table[name], separator_of(content, columns) == ";") for name in measured}
-            )
-            tables.append(table)
-    return Grouped.from_frame(pd.concat(tables), names, values=values, text=text, order=order, language=language)
-
-
-def read_like(
-    fitted: Grouped, sources: Sequence[Source], columns: Mapping[str, Any], encoding: str = "utf-8"
-) -> Grouped:
-    """Read new files as the fitted data was read, but for the `columns` given."""
-    wanted = {name: x for name, x in (fitted._columns or {}).items() if x} | dict(columns)
-    if wanted == {"groups": ["transcript"], "text": "text"}:
-        wanted = {}  # transcripts may come in any kind of file
-    if fitted.vocabulary is None and "values" not in wanted:
-        raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
-    return read(sources, **wanted, language=fitted.language or "none", encoding=encoding)
+            by_semicolons = separator_of(content, columns) == ";"
+            tables.append(table.assign(**{name: numbers(table[name], by_semicolons) for name in measured}))
+    return pd.concat(tables)
 
 
 def read_keyed(path: Path, key: str, encoding: str) -> pd.DataFrame:
@@ -155,10 +153,8 @@ def _seconds(cell: str) -> float:
 
 def _positions(cells: pd.Series) -> pd.Series:
     """An order column as numbers, since as text 10 would come before 2."""
-    dated = cells.str.match(_DATE)
-    if dated.any():
-        dates = pd.to_datetime(cells.where(dated), format="mixed", utc=True, errors="coerce")
-        read = (dates - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
+    if cells.str.contains(DATED).any():
+        read = (dates(cells) - pd.Timestamp(0)).dt.total_seconds()
     elif cells.str.contains(r"[:/]|\..*\.").any():
         read = cells.map(_seconds)
     else:

@@ -16,6 +16,7 @@ from .tables import as_names, select
 from .words import content_words, language_code
 
 _MOST_WORDS = 10_000_000  # in a vocabulary that is made up for bare ids
+_MOST_TOKENS = 200_000_000  # that counts are written out as
 
 # Id arrays, outermost first. A mapping also names them.
 Groups = Sequence[ArrayLike] | Mapping[str, ArrayLike]
@@ -48,6 +49,7 @@ class Grouped:
     _spellings: tuple[str, ...] | None = None
     language: str | None = None
     _columns: Mapping[str, Any] | None = None  # the arguments of `from_frame`, to read new data alike
+    _repeats: Int[np.ndarray, " point"] | None = None  # of each word id, where counts are not written out as tokens
 
     @classmethod
     def from_arrays(
@@ -174,10 +176,21 @@ class Grouped:
         """The depth of the nesting, counting the datapoints as level 1."""
         return 1 + len(self._levels)
 
+    def _written_out(self) -> Self:
+        if self._repeats is None:
+            return self
+        if (tokens := self._repeats.sum()) > _MOST_TOKENS:
+            raise InputError(f"the counts add up to {tokens:,} tokens, and this takes at most {_MOST_TOKENS:,}")
+        texts = replace(self._levels[0], owner=np.repeat(self._levels[0].owner, self._repeats))
+        return replace(
+            self, values=np.repeat(self.values, self._repeats), _levels=(texts, *self._levels[1:]), _repeats=None
+        )
+
     def __repr__(self) -> str:
+        points = len(self.values) if self._repeats is None else self._repeats.sum()
         kind = f"tokens of {len(self.vocabulary):,} words" if self.vocabulary is not None else "points"
         nesting = "".join(f" < {len(level.ids):,} x {level.name}" for level in self._levels)
-        return f"Grouped({len(self.values):,} {kind}{nesting})"
+        return f"Grouped({points:,} {kind}{nesting})"
 
 
 def _vocabulary(words: Sequence[str] | None, size: int) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The ways in which Python users hand over data."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from .errors import InputError
-from .files import SUFFIXES, read, read_like
+from .events import read_epochs
+from .files import SUFFIXES, Source, read
 from .grouped import Grouped
 from .sentences import split_text
 from .words import language_code
@@ -19,7 +20,7 @@ Texts: TypeAlias = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any
 
 def as_grouped(texts: Texts, language: str) -> Grouped:
     if isinstance(texts, Grouped):
-        return texts
+        return texts._written_out()
     if isinstance(texts, pd.DataFrame):
         return Grouped.from_frame(texts, ["transcript"], language=language)
     if isinstance(texts, Mapping) or (isinstance(texts, pd.Series) and texts.index.is_unique):
@@ -32,12 +33,45 @@ def as_grouped(texts: Texts, language: str) -> Grouped:
 
 def as_points(given: Any, like: Grouped | None = None) -> Grouped:
     """Data for a model of the zoo. A table or a file is read by the columns that `like`, the fitted data, came from."""
+    return _as_given(given, like)._written_out()
+
+
+def as_counts(given: Any, like: Grouped | None = None) -> Grouped:
+    """As `as_points`, but a matrix holds counts, and counts need not be written out."""
+    if isinstance(given, pd.DataFrame) and not (like and like._columns):
+        if given.select_dtypes("number").shape != given.shape:
+            raise InputError("the table has columns that are not counts; name its columns in read_epochs")
+        return Grouped.from_counts(given.to_numpy(), vocabulary=list(given.columns))
+    data = _as_given(given, like)
+    if data.vocabulary is None and not isinstance(given, Grouped) and data._columns is None:
+        return Grouped.from_counts(data.values, vocabulary=like.vocabulary if like else None)
+    return data
+
+
+def read_like(
+    fitted: Grouped, sources: Sequence[Source], columns: Mapping[str, Any], encoding: str = "utf-8"
+) -> Grouped:
+    """Read new files as the fitted data was read, but for the `columns` given."""
+    wanted, language = {name: x for name, x in (fitted._columns or {}).items() if x}, fitted.language or "none"
+    if "epochs" in wanted and not columns:
+        return read_epochs(sources, **wanted["epochs"], language=language, encoding=encoding)
+    wanted = {name: x for name, x in wanted.items() if name != "epochs"} | dict(columns)
+    if wanted == {"groups": ["transcript"], "text": "text"}:
+        wanted = {}  # transcripts may come in any kind of file
+    if fitted.vocabulary is None and "values" not in wanted:
+        raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
+    return read(sources, **wanted, language=language, encoding=encoding)
+
+
+def _as_given(given: Any, like: Grouped | None) -> Grouped:
     from scipy.sparse import issparse
 
     if isinstance(given, Grouped):
         return given
     language, columns = ("en", None) if like is None else (like.language or "none", like._columns)
     if isinstance(given, pd.DataFrame):
+        if columns and "epochs" in columns:
+            return read_epochs(given, **columns["epochs"], language=language)
         if columns is None and given.select_dtypes("number").shape != given.shape:
             raise InputError(
                 "the table has columns that are not numbers; name its groups and values in Grouped.from_frame"

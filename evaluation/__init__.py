@@ -1,7 +1,9 @@
 """Measures, the convergence verdict and plots. The measures are public; the rest serves the other rooms."""
 
 from .convergence import diagnose, verdict
+from .flows import events, flow_diagram, lineage_colours
 from .measures import Matches, aligned_segments, half_mean_length, matched_boundaries, pk, s_score, window_diff
+from .opinions import co_occurrence, homogeneity, unsmoothness
 from .panels import Panel, keyword_bars, ribbon, scatter, stacked, stacked_shares
 from .plots import PALETTE, timelines
 
@@ -10,9 +12,14 @@ __all__ = [
     "Matches",
     "Panel",
     "aligned_segments",
+    "co_occurrence",
     "diagnose",
+    "events",
+    "flow_diagram",
     "half_mean_length",
+    "homogeneity",
     "keyword_bars",
+    "lineage_colours",
     "matched_boundaries",
     "pk",
     "ribbon",
@@ -21,6 +28,7 @@ __all__ = [
     "stacked",
     "stacked_shares",
     "timelines",
+    "unsmoothness",
     "verdict",
     "window_diff",
 ]

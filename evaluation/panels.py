@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Labels are numbered by size, so the smallest are the ones that share grey.
-_COLOURS = np.array([*PALETTE[:7], "#332288", "#882255", "#44aa99", "#a6761d", "#aa4499", "#bbbbbb"])
+COLOURS = np.array([*PALETTE[:7], "#332288", "#882255", "#44aa99", "#a6761d", "#aa4499", "#bbbbbb"])
 _MOST_POINTS, _MOST_TRACES, _MOST_BARS = 20_000, 4, 12
 
 
@@ -136,14 +136,14 @@ def stacked_shares(shares: pd.DataFrame, above: Int[np.ndarray, " group"] | None
 
 
 def _colour(labels: Any) -> Any:
-    return _COLOURS[np.minimum(np.asarray(labels), len(_COLOURS) - 1)]
+    return COLOURS[np.minimum(np.asarray(labels), len(COLOURS) - 1)]
 
 
 def _legend(axes: "Axes", labels: Int[np.ndarray, " point"]) -> None:
     from matplotlib.patches import Patch
 
-    used = np.unique(np.minimum(labels, len(_COLOURS) - 1))
-    names = [f"{label}{'+' * int(label == len(_COLOURS) - 1)}" for label in used]
+    used = np.unique(np.minimum(labels, len(COLOURS) - 1))
+    names = [f"{label}{'+' * int(label == len(COLOURS) - 1)}" for label in used]
     axes.legend(
         [Patch(color=_colour(x)) for x in used],
         names,

@@ -1,6 +1,10 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
 from .compiling import compiled
+from .epochs.aspects import AspectEM, Aspects, folded_shares
+from .epochs.layout import Batch, Problem, batch_of, distinct
+from .epochs.mixtures import Clusters, MixtureEM, MixtureGibbs
+from .epochs.seeding import seeded_topics
 from .families.diagonal import Diagonal, Normals
 from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
@@ -37,6 +41,10 @@ __all__ = [
     "EM",
     "GIBGS",
     "NEVER",
+    "AspectEM",
+    "Aspects",
+    "Batch",
+    "Clusters",
     "Corpus",
     "Data",
     "Diagonal",
@@ -51,11 +59,14 @@ __all__ = [
     "Layer",
     "Learnt",
     "Mixture",
+    "MixtureEM",
+    "MixtureGibbs",
     "MixtureState",
     "NewTranscript",
     "Normals",
     "Parameters",
     "Prior",
+    "Problem",
     "Readings",
     "RecurringStories",
     "Regression",
@@ -77,10 +88,13 @@ __all__ = [
     "Weights",
     "Words",
     "appraise",
+    "batch_of",
     "bucket",
     "cells_of",
     "compiled",
+    "distinct",
     "fold_in",
+    "folded_shares",
     "is_topic_model",
     "lay_out",
     "named",
@@ -89,6 +103,7 @@ __all__ = [
     "padded_size",
     "progress_bar",
     "queries",
+    "seeded_topics",
     "starting_value",
     "without_returns",
 ]

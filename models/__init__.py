@@ -1,6 +1,9 @@
 """Models, their priors, and the fit that they return. Users import these names from `stickzoo`."""
 
 from .dos import DoS
+from .epochs.mm import MM
+from .epochs.plsa import PLSA
+from .epochs.tmm import TMM
 from .families import Autoregressive, Categorical, Gaussian, Multinomial
 from .fit import Fit
 from .fixed import Fixed, Gaussians
@@ -25,9 +28,12 @@ __all__ = [
     "HDPHMM",
     "LDA",
     "MLCHDP",
+    "MM",
     "MODELS",
     "NAMEABLE",
     "NDP",
+    "PLSA",
+    "TMM",
     "Autoregressive",
     "Categorical",
     "Dirichlet",

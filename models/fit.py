@@ -115,6 +115,38 @@ class Fit:
         """Draw the groups with these ids, or the first few."""
         return self._reader.plot(groups)
 
+    def flows(self) -> pd.DataFrame:
+        """For a fit of epochs: how many instances of each `label` have each `origin`, a label of the epoch before."""
+        return self._of_epochs("flows")._reader.flows()
+
+    def measures(self, polarity: Mapping[str, float] | None = None) -> pd.DataFrame:
+        """For TMM, MM and PLSA: each cluster's co-occurrence level, unsmoothness and homogeneity. Take their `mean()`.
+
+        `polarity` gives features their signs, unless `read_epochs` was given that column.
+        """
+        return self._of_epochs("measures")._reader.measures(polarity)
+
+    def extend(
+        self,
+        new: Texts,
+        *,
+        restarts: int | None = None,
+        steps: int | None = None,
+        tol: float | None = None,
+        progress: bool = True,
+    ) -> "Fit":
+        """For a fit of epochs: a new fit with later epochs too. Of the old ones, TMM refits only the last."""
+        with progress_bar(progress) as report:
+            data, draws = self._of_epochs("extend").model._extend(
+                self.data, self._draws, new, report, restarts=restarts, steps=steps, tol=tol
+            )
+        return announced(Fit(self.model, data, draws))
+
+    def _of_epochs(self, verb: str) -> Any:
+        if not hasattr(self.model, "_extend"):
+            raise InputError(f"{verb} is for fits of TMM, MM and PLSA")
+        return self
+
     def summary(self) -> Summary:
         """The model, what was found, and whether the chains can be trusted."""
         draws, traces = self._draws, {}

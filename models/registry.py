@@ -10,6 +10,9 @@ import numpyro.distributions as dist
 from stickzoo.data import InputError
 
 from . import storage
+from .epochs.mm import MM
+from .epochs.plsa import PLSA
+from .epochs.tmm import TMM
 from .families import Autoregressive, Categorical, Gaussian, Multinomial
 from .fit import Fit
 from .news.model import News
@@ -25,7 +28,7 @@ from .zoo.mlchdp import MLCHDP
 from .zoo.ndp import NDP
 
 MODELS: dict[str, Any] = {
-    model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News)
+    model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News, TMM, MM, PLSA)
 }
 
 

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool
+from jaxtyping import Bool, Int
 
-from stickzoo.data import Grouped
+from stickzoo.data import Grouped, View
 
 Arrays = dict[str, np.ndarray]
 
@@ -87,3 +87,21 @@ def group_seed(name: object) -> int:
 def hidden_points(name: object, points: int) -> Bool[np.ndarray, " point"]:
     """The fifth of a held-out group that every model is scored on."""
     return np.random.default_rng(group_seed(name)).permutation(points) < round(points / 5)
+
+
+def hidden_fifths(view: View) -> Bool[np.ndarray, " item"]:
+    names = view.names(view.outermost)
+    sizes = np.bincount(view.holder(view.outermost)[view.is_value], minlength=len(names))
+    return view.items(np.concatenate(list(map(hidden_points, names, sizes.tolist()))), False)
+
+
+def scored_tokens(view: View, items: Int[np.ndarray, " hidden"], words: np.ndarray) -> pd.DataFrame:
+    """Each one's outermost group, its place in that, and its word."""
+    group, before = view.holder(view.outermost), np.cumsum(view.is_value) - view.is_value
+    token = (before - before[np.searchsorted(group, group)])[items]
+    return view.ids(0).iloc[items, :1].reset_index(drop=True).assign(token=token, word=words)
+
+
+def with_ids(ids: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """A group column that has the name of a result, such as `label`, gives way to it."""
+    return ids.rename(columns={name: f"{name}_id" for name in columns}).assign(**columns)

@@ -15,20 +15,31 @@ DIRICHLET, WORDS = sz.Dirichlet(dist.Gamma(5.0, 5.0)), sz.Categorical(dist.Gamma
 FULL, DIAGONAL = sz.Gaussian(**PRIOR), sz.Gaussian("diagonal", **PRIOR)
 
 
+def _scope_level(design, level):
+    group = design.structure.scope(level).group
+    return None if group is None else design.view.levels[group]
+
+
 def statistics(design, parameters, labels, data):
     mixture = design.fitted[0]
     learnt = [name for name, prior in design.priors.items() if isinstance(prior, dist.Distribution)]
     found = {name: jnp.log(parameters.scalars[name]) for name in learnt} | mixture.clusters_in_use(data, labels)
     found |= {f"{name} squared": found[name] ** 2 for name in learnt}
     for level, rows in mixture.rows(data).items():
-        own, table = labels[level], parameters.weights[level]
+        structure, table = mixture.structure, parameters.weights[level]
+        own = labels[level]
+        for place in data.nesting.entry(structure, structure.scope(level), labels, level):
+            own = own * 16 + place  # in two scopes, equal numbers are an accident of the sticks' order
         counts, chances = rows.counts(labels, None), jnp.exp(table.log_rows)
         here = {
-            "neighbours alike": own[0] == own[1],
-            "far apart alike": own[1] == own[design.units(level) - 1] if design.units(level) > 2 else own[0] != own[1],
             "weight of the labels": (counts * chances).sum(),
             "spread of a row": (chances[0] ** 2).sum(),
         }
+        group = np.asarray(
+            design.view.holder(_scope_level(design, level))[design.view.first_items(design.view.levels[level])]
+        )
+        pair = np.flatnonzero(group == np.bincount(group).argmax())
+        here |= {"neighbours alike": own[pair[0]] == own[pair[1]], "far apart alike": own[pair[0]] == own[pair[-1]]}
         if table.order is not None:
             sticks = jnp.exp(table.log_rows if table.are_sticks else table.log_shared)
             here["first stick"] = jnp.take_along_axis(sticks, table.order, -1)[0, ..., 0].mean()  # no padding

@@ -19,7 +19,7 @@ class Family(Protocol):
         """Each datapoint's likelihood under each component, with the components arranged in `shape`."""
 
     def completed(self, key: PRNGKeyArray, parameters: Any, values: Any, atom: Int[Array, " point"]) -> Any:
-        """Values with their gaps drawn, if `statistics` needs that, and otherwise None. `key` may be one for each point."""
+        """Values with their gaps drawn, if `statistics` needs that, else None. `key` may be one for each point."""
 
     def statistics(self, values: Any, atom: Int[Array, " point"], atoms: int) -> Any:
         """Of complete values, each in one component."""

@@ -71,7 +71,7 @@ class Structure:
 
     @property
     def clusters_texts(self) -> bool:
-        """Whether a datapoint is by default a whole text. Ungrouped, single tokens would say nothing of their labels."""
+        """Whether a datapoint is by default a whole text. Ungrouped tokens say nothing of their labels."""
         return self.is_flat and self.root == 1
 
     @property

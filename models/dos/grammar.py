@@ -67,7 +67,7 @@ class Parts(NamedTuple):
             return "rule 1, that the datapoints are clustered: the second part cannot be N"
         for part, level in itertools.product(parts, sorted(unclustered)):
             if ("C", level) in part.key:
-                return f"rule 2, that C never refers to an N level: {part} needs level {level}'s label, but there is none. Write G"
+                return f"rule 2, that C never refers to an N level: {part} needs a label at level {level}. Write G"
         for part in parts:
             if re.search("G[FC]", "".join(part.letters)):
                 return f"rule 3, that only G follows G: in {part}, a group already fixes the groups and labels above it"

@@ -34,9 +34,8 @@ def _level(parts: Parts, part: Part) -> str:
     if not part.key:
         said.append("All of them draw from the same weights.")
     elif part.kind == "NP" and (scope := parts.scope(part.level)) != part.key:
-        said.append(
-            f"{_each(part.key).capitalize()} has its own weights, which vary around {f'weights for {_each(scope)}' if scope else 'common ones'}."
-        )
+        base = f"weights for {_each(scope)}" if scope else "common ones"
+        said.append(f"{_each(part.key).capitalize()} has its own weights, which vary around {base}.")
     else:
         said.append(f"{_each(part.key).capitalize()} has its own weights.")
     if part.sequential:

@@ -129,7 +129,7 @@ class General(ZooModel):
         return {int(level): checked(kind) for level, kind in self.dynamics.items()}
 
     def _drop_idle_settings(self) -> None:
-        """So that one set of settings serves a list of strings. A size given under the wrong name stays, to be refused."""
+        """So that one set of settings serves many strings. A size under the wrong name stays, to be refused."""
         settings, sized = vars(self), self.clusters is not None and self.max_clusters is not None
         for name, levels in levels_of(self._bare()).items():
             if not (levels or isinstance(settings[name], Mapping)) and (sized or "clusters" not in name):
@@ -139,7 +139,7 @@ class General(ZooModel):
         structure = self._structure()
         if self.mask == "once" and structure.layers[0].dynamics != "block":
             raise InputError(
-                "mask='once' needs the datapoints' labels to be a block chain: -S in the second part, and dynamics='block'"
+                "mask='once' needs a block chain of datapoints: -S in the second part, and dynamics='block'"
             )
         if not isinstance(self.mask, Allowed):
             return

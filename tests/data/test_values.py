@@ -68,7 +68,7 @@ def test_orders(tmp_path, order):
 
 
 def test_dates_that_could_be_read_two_ways_are_refused(tmp_path):
-    with pytest.raises(sz.InputError, match="a date as 2026-12-31"):
+    with pytest.raises(sz.InputError, match="day-first or month-first"):
         read(tmp_path, "t,x\n01/02/2026,1\n", order="t")
 
 

@@ -91,9 +91,9 @@ def test_a_masks_rows_go_by_id():
 @pytest.mark.parametrize(
     ("dos", "sizes", "cause"),
     [
-        ("C-F;G-NP-S;N", 2000, r"take 32.80 GB a draw, mostly [\d,]+ rows of 2,000 weights at level 1"),
-        ("C-G;G-NP;N", 500, r"take 8.20 GB a draw, mostly groups x clusters x words"),
-        ("C-G;G-NP;N", 100, r"keep 2000 draws need [\d,]+ GB"),
+        ("C-F;G-NP-S;N", 2000, r"draws of 32.80 GB, mostly [\d,]+ rows of 2,000 weights at level 1"),
+        ("C-G;G-NP;N", 500, r"draws of 8.20 GB, mostly groups x clusters x words"),
+        ("C-G;G-NP;N", 100, r"about [\d,]+ GB \(4,000 kept draws"),
     ],
 )
 def test_tables_that_would_not_fit_are_refused_with_their_size(dos, sizes, cause):

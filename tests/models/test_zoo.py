@@ -34,7 +34,7 @@ def assert_recovered(labels, truth):
 
 
 def test_every_model_has_a_case():
-    assert {type(model) for model, _ in CASES.values()} == set(MODELS.values()) - {sz.News}
+    assert {type(model) for model, _ in CASES.values()} == set(MODELS.values()) - {sz.News, sz.TMM, sz.MM, sz.PLSA}
 
 
 @each

@@ -13,7 +13,7 @@ from stickzoo.data import InputError, View, as_points, notify
 from stickzoo.inference import Sharing, named
 
 from ...fixed import Gaussians
-from ...results import Score
+from ...results import Score, with_ids
 from ..fitting.design import Design
 from ..fitting.words import WordEmission
 from . import pictures, scoring
@@ -55,7 +55,7 @@ class ZooReader:
             columns["word"] = np.array([*view.data.vocabulary, ""], dtype=object)[view.items(view.data.values, -1)]
         elif target == view.row_level and view.data._details is not None:
             columns |= dict(view.data._details.items())
-        return _with_ids(view.ids(target), columns).iloc[view.input_order(target)].reset_index(drop=True)
+        return with_ids(view.ids(target), columns).iloc[view.input_order(target)].reset_index(drop=True)
 
     def probabilities(self, new: Any, level: int | None, of: int, filtered: bool) -> pd.DataFrame:
         if of not in (levels := [m + 1 for m in self.design.structure.clustered]):
@@ -83,7 +83,7 @@ class ZooReader:
         columns = {"segment": np.arange(len(first)) - np.searchsorted(owner, owner)}
         columns |= {"first": first - opening, "last": first - opening + length - 1}
         columns["points" if level == view.levels[0] else "units"] = length
-        return _with_ids(ids.iloc[owner].reset_index(drop=True), columns | {k: x[first] for k, x in labels.items()})
+        return with_ids(ids.iloc[owner].reset_index(drop=True), columns | {k: x[first] for k, x in labels.items()})
 
     def components(self) -> pd.DataFrame | Gaussians:
         own, (listed, index) = self.posterior.components, self._listed
@@ -173,7 +173,7 @@ class ZooReader:
         design, shares = self.design, self.posterior.fitted[0]
         if (group := design.structure.components.group) is not None:
             owner, label = np.nonzero(sizes_within(self._owner(0), shares))
-            ids = _with_ids(design.view.ids(design.view.levels[group]).iloc[owner], {"label": label})
+            ids = with_ids(design.view.ids(design.view.levels[group]).iloc[owner], {"label": label})
             return owner * shares.shape[1] + label, pd.MultiIndex.from_frame(ids)
         count = shares.shape[1]
         if design.structure.layers[0].prior == "sticks" and design.emission.fixed is None and design.mask is None:
@@ -210,8 +210,3 @@ class ZooReader:
             return ""
         count = int((view.is_value & ~self.design.emission.usable(view)).sum())
         return f"{count:,} of {len(view.data.values):,} tokens" * (count > 0)
-
-
-def _with_ids(ids: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """A group column that has the name of a result, such as `label`, gives way to it."""
-    return ids.rename(columns={name: f"{name}_id" for name in columns}).assign(**columns)

@@ -6,7 +6,7 @@ from jaxtyping import Bool
 from stickzoo.data import InputError, View
 from stickzoo.inference import queries
 
-from ...results import Score, hidden_points
+from ...results import Score, hidden_fifths, scored_tokens
 from ..fitting.reals import sequences
 from ..fitting.words import WordEmission, padded
 from .posterior import Posterior
@@ -16,7 +16,7 @@ from .samples import Sample, Samples
 def score(posterior: Posterior, view: View) -> Score:
     design, emission = posterior.design, posterior.design.emission
     forecast, is_sequence = bool(getattr(emission, "order", 0)), bool(design.structure.chains)
-    hide = _last_fifths(view) if forecast else _fifths(view) if view.outermost or is_sequence else view.is_value
+    hide = _last_fifths(view) if forecast else hidden_fifths(view) if view.outermost or is_sequence else view.is_value
     usable = emission.usable(view)
     if not len(items := np.flatnonzero(hide & usable)):
         raise InputError("there is nothing to score: the new groups have too few datapoints that the fit can read")
@@ -42,19 +42,11 @@ def score(posterior: Posterior, view: View) -> Score:
     if not np.isfinite(log_density).all():
         raise FloatingPointError("the score is not finite; are the priors or the data extreme?")
 
-    points = view.ids(0).iloc[items, :1].reset_index(drop=True)
     if isinstance(emission, WordEmission):
-        group, before = view.holder(view.outermost), np.cumsum(view.is_value) - view.is_value
-        points["token"] = (before - before[np.searchsorted(group, group)])[items]
-        points["word"] = np.array(emission.vocabulary)[emission.words(view)[items]]
+        points = scored_tokens(view, items, np.array(emission.vocabulary)[emission.words(view)[items]])
         return Score(points.assign(log_density=log_density), int((view.is_value & ~usable).sum()))
+    points = view.ids(0).iloc[items, :1].reset_index(drop=True)
     return Score(points.assign(row=np.argsort(view.input_order(0))[items], log_density=log_density), 0)
-
-
-def _fifths(view: View) -> Bool[np.ndarray, " item"]:
-    names = view.names(view.outermost)
-    sizes = np.bincount(view.holder(view.outermost)[view.is_value], minlength=len(names))
-    return view.items(np.concatenate(list(map(hidden_points, names, sizes.tolist()))), False)
 
 
 def _last_fifths(view: View) -> Bool[np.ndarray, " item"]:

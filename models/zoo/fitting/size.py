@@ -3,11 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
-import psutil
-
 from stickzoo.data import InputError, View
 from stickzoo.inference import padded_size
 
+from ...memory import check_memory
 from .words import WordEmission
 
 if TYPE_CHECKING:
@@ -41,14 +40,11 @@ def check_arrays(design: "Design", view: View, patterns: int = 0) -> None:
 
 
 def check_draws(design: "Design", chains: int, keep: int) -> None:
-    tables, memory = _tables(design, design.view), psutil.virtual_memory().total
+    tables = _tables(design, design.view)
     one = 4 * sum(tables.values())
-    if (needed := one * chains * (2 * keep + _WORKING_COPIES)) > memory:  # kept draws are copied once, to join them
-        raise InputError(
-            f"the tables take {one / 1e9:,.2f} GB a draw, mostly {max(tables, key=tables.__getitem__)}, so {chains} "
-            f"chain(s) that keep {keep} draws need {needed / 1e9:,.0f} GB, and this machine has {memory / 1e9:,.0f}; "
-            "lower keep, chains or the clusters, or share more"
-        )
+    what = f"{chains * keep:,} kept draws of {one / 1e9:,.2f} GB, mostly {max(tables, key=tables.__getitem__)}"
+    # Kept draws are copied once, to join them.
+    check_memory(one * chains * (2 * keep + _WORKING_COPIES), what, "keep, chains or the clusters, or share more")
 
 
 def _tables(design: "Design", view: View) -> dict[str, int]:

@@ -119,8 +119,9 @@ class Series(Distribution):
 
 
 class Once(Distribution):
-    """A block chain that never returns to a component in a group. With none left it stays, or at a restart draws from all.
+    """A block chain that never returns to a component in a group.
 
+    With none left it stays, or at a restart draws from all.
     `steps` has each point's row of weights and table of components, and whether a group opens or the chain restarts.
     """
 

@@ -1,0 +1,104 @@
+"""Which epoch each row is in: by a period, by cut dates, or by a column."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import regex
+from jaxtyping import Int
+
+from .dates import DATED, dates
+from .errors import InputError, notify
+from .numbers import numbers
+
+_UNITS = {
+    "min": "min|minute",
+    "h": "h|hour",
+    "D": "d|day",
+    "W": "w|week",
+    "M": "m|ms|me|month",
+    "Q": "q|qs|qe|quarter",
+    "Y": "y|ys|ye|year",
+}
+
+
+class Epochs(NamedTuple):
+    number: Int[np.ndarray, " row"]  # in order of time
+    names: list[Any]
+
+
+def period_of(text: str) -> tuple[int, str] | None:
+    """The multiple and the unit of a period such as 1D or "2 weeks", or None if it is not one."""
+    found = regex.fullmatch(r"\s*(\d+)\s*(\p{L}+)\s*", text)
+    if not found:
+        return None
+    if found[2] == "m":
+        raise InputError(f"the period {text} may be minutes or months; write {found[1]}min or {found[1]}M")
+    unit = next((unit for unit, words in _UNITS.items() if regex.fullmatch(f"(?i)({words})s?", found[2])), None)
+    if unit is None or not int(found[1]):
+        raise InputError(f"{text!r} is no period; write a positive number and one of {', '.join(_UNITS)}, such as 1D")
+    return int(found[1]), unit
+
+
+def by_period(times: pd.Series, period: tuple[int, str], start: str) -> Epochs:
+    """Periods follow the calendar, with weeks from Monday, and multiples are counted from the day `start`."""
+    (multiple, unit), first = period, pd.Period(start, period[1])
+    index, number = np.unique((times.dt.to_period(unit).array.asi8 - first.ordinal) // multiple, return_inverse=True)
+
+    def name(index: int) -> str:
+        return _spelt((first + int(index) * multiple).start_time, unit in ("min", "h"))
+
+    if skipped := index[-1] - index[0] + 1 - len(index):
+        gap = index[(np.diff(index) > 1).argmax()] + 1
+        notify(f"skipped {skipped:,} period(s) without data, the first from {name(gap)}")
+    return Epochs(number, list(map(name, index)))
+
+
+def by_cuts(times: pd.Series, cuts: Sequence[Any], day_first: bool | None) -> Epochs:
+    """A cut's own moment is in the later epoch."""
+    edges = (
+        dates(pd.Series(list(cuts), name="cuts", dtype=object).rename_axis("cut"), day_first)
+        .drop_duplicates()
+        .sort_values()
+    )
+    spelt = [_spelt(edge, bool((edges != edges.dt.normalize()).any())) for edge in edges]
+    names = [f"before {spelt[0]}", *(f"from {edge}" for edge in spelt)]
+    index, number = np.unique(np.searchsorted(edges.to_numpy(), times.to_numpy(), side="right"), return_inverse=True)
+    if empty := [name for i, name in enumerate(names) if i not in index]:
+        notify(f"skipped {len(empty)} period(s) without data: {', '.join(empty[:3])}")
+    return Epochs(number, [names[i] for i in index])
+
+
+def by_column(cells: pd.Series, day_first: bool | None) -> Epochs:
+    """Numbers and dates go by their values, and other names in the order in which they first appear."""
+    code, names = pd.factorize(cells)
+    distinct = pd.Series(names, cells.index[np.unique(code, return_index=True)[1]], name=cells.name)
+    if (position := positions(distinct, day_first)) is None:
+        notify(f"column {cells.name!r} holds neither numbers nor dates, so its epochs follow as they first appear")
+        position = np.arange(len(names))
+    _, first, number = np.unique(position, return_index=True, return_inverse=True)
+    if distinct.dtype.kind in "iuf":
+        return Epochs(number[code], list(names[first]))
+    if not distinct.astype(str).str.contains(DATED).any():
+        return Epochs(number[code], list(map(str, names[first])))
+    moments = pd.DatetimeIndex(position[first])
+    return Epochs(number[code], [_spelt(moment, not moments.is_normalized) for moment in moments])
+
+
+def positions(names: pd.Series, day_first: bool | None = None) -> np.ndarray | None:
+    """Where epochs of these names lie in time, or None if the names do not say."""
+    text = names.astype(str)
+    if text.str.contains(DATED).any() and not text.str.match("before |from ").all():
+        return dates(names, day_first).to_numpy()
+    if text.str.fullmatch(r"[+-]?\d+(?:[.,]\d+)?").all():
+        return numbers(names)
+    # One number in one phrase, as in "week 3", or a year and then a number, as in 2026Q3.
+    parts = text.str.extract(r"^(\d{4})?(\D+)(\d{1,6})$").fillna({0: "0"})
+    if parts.notna().all(axis=None) and parts[1].str.casefold().nunique() == 1:
+        return np.asarray(parts[0].astype(int) * 10**6 + parts[2].astype(int))
+    return None
+
+
+def _spelt(moment: pd.Timestamp, with_time: bool) -> str:
+    return str(moment.isoformat(" ")).removesuffix(":00") if with_time else str(moment.date())

@@ -1,0 +1,185 @@
+"""A table of who said what and when, as one count vector for each author and epoch."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from jaxtyping import Float
+
+from . import epochs
+from .dates import dates
+from .errors import InputError, notify
+from .files import Source, read_columns
+from .grouped import Grouped, Level
+from .numbers import numbers
+from .tables import as_names, select
+from .words import content_words, language_code
+
+_SIGNS = {"positive": 1, "pos": 1, "+": 1, "negative": -1, "neg": -1, "-": -1}
+_SIGNS |= dict.fromkeys(("neutral", "ambiguous", "mixed"), 0)
+
+
+def read_epochs(
+    source: Source | Sequence[Source] | pd.DataFrame,
+    time: str | None = None,
+    *,
+    author: str | None = None,
+    features: Sequence[str] | None = None,
+    counts: Sequence[str] | None = None,
+    text: str | None = None,
+    epoch: str | None = None,
+    cuts: Sequence[Any] | None = None,
+    start: Any = None,
+    polarity: str | None = None,
+    day_first: bool | None = None,
+    language: str = "en",
+    encoding: str = "utf-8",
+) -> Grouped:
+    """Gather the rows of a table into one instance for each author and epoch. See docs/track.md.
+
+    Args:
+        time: The column of dates. With neither `epoch` nor `cuts`, each of its values is an epoch.
+        author: Without it, each row is an instance.
+        features, counts, text: Give one: columns whose combined values are a feature, columns of counts, or a text.
+        epoch: A period such as "1D", "2W" or "1Y", or the column that names each row's epoch.
+        cuts: The dates at which new epochs begin.
+        start: The day from which a period's multiples are counted. By default, the first.
+        polarity: A column whose sign says whether a row is for or against, for the measure of homogeneity.
+        day_first: Settles dates such as 03/04/2026, where no row does.
+    """
+    features, counts, cuts = as_names(features), as_names(counts), as_names(cuts)
+    if bool(features) + bool(counts) + (text is not None) != 1:
+        raise InputError("give exactly one of features, counts and text")
+    if epoch is not None and cuts:
+        raise InputError("give either epoch or cuts, not both")
+    period = None if epoch is None else epochs.period_of(str(epoch))
+    if (when := time if period or epoch is None else epoch) is None:
+        raise InputError("name the column of times")
+    ids = [when, *as_names(author)]
+    wanted = list(dict.fromkeys([*ids, *features, *counts, *as_names(text), *as_names(polarity)]))
+    table = _table(source, wanted, ids, counts, encoding)
+
+    if period:
+        times = dates(table[when], day_first)
+        start = str((times.min() if start is None else dates(pd.Series([start], name="start"), day_first)[0]).date())
+        number, names = epochs.by_period(times, period, start)
+    elif cuts:
+        number, names = epochs.by_cuts(dates(table[when], day_first), cuts, day_first)
+    else:
+        number, names = epochs.by_column(table[when], day_first)
+
+    # Instances lie epoch by epoch. Without authors they are reported in the order of the rows.
+    code, authors = pd.factorize(table[author]) if author else (np.arange(len(table)),) * 2
+    pairs, instance = np.unique(number * len(authors) + code, return_inverse=True)
+    levels = _ids(np.asarray(authors)[pairs % len(authors)]), _ids(np.asarray(names))
+    language = language_code(language)
+    row, feature, count, vocabulary, spellings = _cells(table, features, counts, text, language)
+    cells, cell = np.unique(instance[row] * len(vocabulary) + feature, return_inverse=True)
+    details = None
+    if polarity:
+        votes = _signs(table[polarity]) * (table[counts].sum(axis=1).to_numpy() if counts else 1)
+        details = pd.DataFrame(
+            {
+                name: np.bincount(instance, np.maximum(sign * votes, 0))
+                for name, sign in (("positive", 1), ("negative", -1))
+            }
+        )
+    settings: dict[str, Any] = {
+        "time": time,
+        "author": author,
+        "features": features,
+        "counts": counts,
+        "text": text,
+        "epoch": epoch,
+    }
+    settings |= {
+        "cuts": list(map(str, cuts)),
+        "start": start if period else None,
+        "polarity": polarity,
+        "day_first": day_first,
+    }
+    return Grouped(
+        values=(cells % len(vocabulary)).astype(np.int32),
+        vocabulary=vocabulary,
+        _levels=(
+            Level("author", levels[0], cells // len(vocabulary)),
+            Level("epoch", levels[1], pairs // len(authors)),
+        ),
+        _row_level=2,
+        _places=np.arange(len(pairs)) if author else instance,
+        _details=details,
+        _spellings=spellings,
+        language=language if text else None,
+        _columns={"epochs": settings},
+        _repeats=np.bincount(cell, count).astype(np.int64),
+    )
+
+
+def _table(source: Any, wanted: list[str], ids: list[str], counts: list[str], encoding: str) -> pd.DataFrame:
+    if not isinstance(source, pd.DataFrame):
+        return read_columns(
+            [source] if isinstance(source, str | os.PathLike) else source, wanted, ids, counts, encoding
+        )
+    if (table := select(source, wanted)).empty:
+        raise InputError("the table has no rows")
+    for name in ids:
+        if (blank := table[name].isna() | (table[name] == "")).any():
+            raise InputError(f"column {name!r} is empty in row {blank.idxmax()}")
+    return table.assign(**{name: numbers(table[name]) for name in counts})
+
+
+def _cells(
+    table: pd.DataFrame, features: list[str], counts: list[str], text: str | None, language: str
+) -> tuple[Any, ...]:
+    """The row, feature and count of everything said, and the features' names and spellings."""
+    if text is not None:
+        words = content_words(["" if pd.isna(cell) else str(cell) for cell in table[text]], language)
+        found: tuple[Any, ...] = words.text, words.ids, None, words.vocabulary, words.spellings
+    elif counts:
+        values = table[counts].to_numpy(float)
+        if blanks := np.isnan(values).sum():
+            notify(f"{blanks:,} empty count(s) are taken as 0")
+        values = np.where(np.isnan(values), 0, values)
+        for row, column in np.argwhere((values < 0) | (values != values.round()) | (values > 2**40))[:1]:
+            where = f"{table.index.name or 'row'} {table.index[row]}"
+            raise InputError(f"{where} has {values[row, column]:g} in column {counts[column]!r}, which is no count")
+        found = *np.nonzero(values), values[values > 0], tuple(counts), None
+    else:
+        code = table.groupby(features, sort=False, dropna=False).ngroup().to_numpy()
+        combinations = table[features].iloc[np.unique(code, return_index=True)[1]].itertuples(index=False)
+        names = np.array([" | ".join(map(_spelt, cells)) for cells in combinations], dtype=object)
+        said = np.array([bool(name.strip(" |")) for name in names])
+        vocabulary = np.unique(names[said])
+        if (twins := pd.Index(vocabulary).str.casefold().duplicated()).any():
+            notify(
+                f"the feature {vocabulary[twins][0]!r} differs from another only in letter case; they are kept apart"
+            )
+        row = np.flatnonzero(said[code])
+        found = row, np.searchsorted(vocabulary, names)[code[row]], None, tuple(vocabulary), None
+    if not len(found[0]):
+        raise InputError("no row has a feature, a count or a word other than stop words")
+    return found
+
+
+def _signs(cells: pd.Series) -> Float[np.ndarray, " row"]:
+    code, spelt = pd.factorize(cells, use_na_sentinel=False)
+    named = [_SIGNS.get(str(cell).strip().lower(), cell) for cell in spelt]
+    try:
+        return np.sign(
+            np.nan_to_num(
+                numbers(pd.Series(named, cells.index[np.unique(code, return_index=True)[1]], object, cells.name))
+            )
+        )[code]
+    except InputError as error:
+        raise InputError(f"{error}; a polarity is a number, or positive, negative or neutral") from error
+
+
+def _spelt(cell: object) -> str:
+    return "" if pd.isna(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+
+def _ids(values: np.ndarray) -> np.ndarray:
+    """Numbers or text, which save and load unchanged."""
+    return values if values.dtype.kind in "iuf" else np.array(list(map(str, values)), dtype=object)

@@ -1,0 +1,111 @@
+"""Multinomial mixtures, by EM and by Gibbs sampling.
+
+TMM's objective is a sum of theirs: an epoch's clusters explain its own counts, and the next epoch's times alpha.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import lax
+from jax.nn import logsumexp
+from jax.ops import segment_sum
+from jaxtyping import Array, Float, PRNGKeyArray
+
+from ..draws import choose, log_dirichlet, log_gamma, uniform
+from ..runner import Info
+from ..scalars import Scalar
+from ..special import NEVER
+from .layout import Batch, Chunk
+
+ByProblem = Float[Array, "problem restart cluster"]
+BySlot = Float[Array, "slot restart cluster"]
+
+
+class Clusters(NamedTuple):
+    log_weights: ByProblem
+    log_topics: BySlot
+    log_slotless: ByProblem  # of each feature that has no slot
+
+
+class Totals(NamedTuple):
+    instances: ByProblem
+    counts: BySlot
+    log_likelihood: Float[Array, "problem restart"]
+
+    @classmethod
+    def empty(cls, like: Clusters) -> "Totals":
+        return cls(*map(jnp.zeros_like, (like.log_weights, like.log_topics, like.log_weights[..., 0])))
+
+    def plus(self, chunk: Chunk, shares: Array, counts: Array, log_likelihood: Array) -> "Totals":
+        """`counts` are by cell, and the others by instance."""
+        copies = chunk.copies[:, None, None]
+        return Totals(
+            self.instances.at[chunk.problem].add(copies * shares),
+            self.counts.at[chunk.slot].add(copies[chunk.member] * counts),
+            # Summed in the chunk first, which loses fewer digits.
+            self.log_likelihood + segment_sum(copies[..., 0] * log_likelihood, chunk.problem, len(self.instances)),
+        )
+
+
+@dataclass(frozen=True)
+class MixtureEM:
+    """The traces are those of the parameters that a step starts from."""
+
+    def step(self, key: PRNGKeyArray, state: Clusters, data: Batch, smoothing: Scalar) -> tuple[Clusters, Info]:
+        totals = _assign(state, data, lambda _, log_shares: jnp.exp(log_shares))
+        return maximised(state, totals, data, smoothing), traced(state, totals, data, smoothing)
+
+
+@dataclass(frozen=True)
+class MixtureGibbs:
+    """Weights ~ Dirichlet(1) and topics ~ Dirichlet(1 + smoothing). It needs every feature, and no row with copies."""
+
+    def step(self, key: PRNGKeyArray, state: Clusters, data: Batch, smoothing: Scalar) -> tuple[Clusters, Info]:
+        k_labels, k_weights, k_topics = jax.random.split(key, 3)
+
+        def draw(number: Array, log_shares: Array) -> Array:
+            quantile = uniform(jax.random.fold_in(k_labels, number), log_shares.shape[:-1])
+            return jax.nn.one_hot(choose(quantile, log_shares), log_shares.shape[-1])
+
+        totals = _assign(state, data, draw)
+        log_gammas = log_gamma(k_topics, 1 + smoothing + totals.counts)
+        log_sums = jnp.log(segment_sum(jnp.exp(log_gammas), data.owner, len(data.slotless)))
+        drawn = Clusters(
+            log_dirichlet(k_weights, 1 + totals.instances), log_gammas - log_sums[data.owner], state.log_slotless
+        )
+        return drawn, Info({"log_likelihood": totals.log_likelihood.sum()}, {})
+
+
+def maximised(state: Clusters, totals: Totals, data: Batch, smoothing: Scalar) -> Clusters:
+    """A cluster that holds nothing, and has no smoothing, stays as it is."""
+
+    def log_share(part: Array, whole: Array, old: Array) -> Array:
+        return jnp.where(whole > 0, jnp.maximum(jnp.log(part / whole), NEVER), old)
+
+    mass = segment_sum(totals.counts, data.owner, len(data.slotless)) + data.features * smoothing
+    return Clusters(
+        log_share(totals.instances, totals.instances.sum(-1, keepdims=True), state.log_weights),
+        log_share(totals.counts + smoothing, mass[data.owner], state.log_topics),
+        log_share(smoothing, mass, state.log_slotless),
+    )
+
+
+def traced(state: Clusters, totals: Totals, data: Batch, smoothing: Scalar) -> Info:
+    logs = segment_sum(state.log_topics.sum(-1), data.owner, len(data.slotless))
+    logs += data.slotless[:, None] * state.log_slotless.sum(-1)
+    return Info({"objective": totals.log_likelihood + smoothing * logs, "log_likelihood": totals.log_likelihood}, {})
+
+
+def _assign(state: Clusters, data: Batch, share_out: Callable[[Array, Array], Array]) -> Totals:
+    def add(totals: Totals, inputs: tuple[Array, Chunk]) -> tuple[Totals, None]:
+        number, chunk = inputs
+        count = chunk.tokens[:, None, None]
+        scores = segment_sum(count * state.log_topics[chunk.slot], chunk.member, len(chunk.problem))
+        scores += state.log_weights[chunk.problem]
+        shares = share_out(number, jax.nn.log_softmax(scores))
+        return totals.plus(chunk, shares, count * shares[chunk.member], logsumexp(scores, -1)), None
+
+    return lax.scan(add, Totals.empty(state), (jnp.arange(len(data.chunks.slot)), data.chunks))[0]

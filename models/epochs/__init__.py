@@ -1,0 +1,1 @@
+"""Count vectors in epochs: TMM, and its baselines MM and PLSA."""

@@ -1,0 +1,138 @@
+"""Dates, epochs, and rows gathered into instances."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import stickzoo as sz
+from stickzoo.data.dates import dates
+from stickzoo.models.epochs.stream import Stream
+
+ROWS = pd.DataFrame(
+    {
+        "who": ["b", "a", "a", "a", "b"],
+        "when": ["2026-03-17 09:00", "2026-03-02 08:00", "2026-03-02 23:59", "2026-03-08 00:00", "2026-03-02 00:00"],
+        "aspect": ["food", "food", "food", "seat", ""],
+        "sign": [1, -1, -1, 0, 1],
+    }
+)
+
+
+def read(rows=ROWS, **settings):
+    data = sz.read_epochs(rows, "when", **{"author": "who", "features": ["aspect", "sign"]} | settings)
+    stream = Stream.of(data, "", True)
+    ids = pd.MultiIndex.from_frame(stream.view.ids(1))
+    return pd.DataFrame(stream.counts.toarray(), ids, data.vocabulary).astype(int)
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M",
+        "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y", "%Y%m%dT%H%M%S", "%d-%b-%Y %H:%M",
+    ],
+)  # fmt: skip
+def test_every_spelling_gives_the_same_times(form):
+    times = pd.Series(
+        pd.Timestamp("1990-01-01") + pd.to_timedelta(np.random.default_rng(0).integers(2e7, size=60), "min")
+    )
+    assert dates(times.dt.strftime(form)).tolist() == times.tolist()
+
+
+@pytest.mark.parametrize(
+    ("cell", "day_first", "time"),
+    [
+        ("2026-03-02T23:30-02:00", None, "2026-03-03 01:30"),
+        ("03/04/2026", True, "2026-04-03"),
+        ("03/04/26", False, "2026-03-04"),
+        ("4/4/2026", None, "2026-04-04"),
+        (1790, None, "1790-01-01"),
+        ("March 2026", None, "2026-03-01"),
+        (1772409600, None, "2026-03-02"),
+    ],
+)
+def test_single_dates(cell, day_first, time):
+    assert dates(pd.Series([cell]), day_first)[0] == pd.Timestamp(time)
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        (["01/01/2026", "03/04/2026"], "row 1 has '03/04/2026'.*day-first or month-first"),
+        (["13/04/2026", "14/04/2026", "04/15/2026"], "row 2.*other way round"),
+        (["17/02/15"], "any part may be the year"),
+        *(
+            (["2026-01-01", cell], "row 1.*cannot be read as a date")
+            for cell in ("soon", "today", "10:30", "Feb 17", "2026-17-02", "2026-02-30", "31/02/2026", "7", "", None)
+        ),
+    ],
+)
+def test_a_date_in_doubt_is_refused(cells, cause):
+    with pytest.raises(sz.InputError, match=cause):
+        dates(pd.Series(cells, name="when"))
+
+
+def test_rows_become_one_instance_for_each_author_and_epoch():
+    with pytest.warns(sz.Notice, match="skipped 1 period.*2026-03-09"):
+        table = read(epoch="1W")
+    assert table.apply(lambda row: dict(row[row > 0]), axis=1).to_dict() == {
+        ("2026-03-02", "b"): {" | 1": 1},
+        ("2026-03-02", "a"): {"food | -1": 2, "seat | 0": 1},
+        ("2026-03-16", "b"): {"food | 1": 1},
+    }
+
+
+@pytest.mark.filterwarnings("ignore::stickzoo.Notice")
+@pytest.mark.parametrize(
+    ("settings", "totals"),
+    [
+        ({"epoch": "1d"}, {"2026-03-02": 3, "2026-03-08": 1, "2026-03-17": 1}),
+        ({"epoch": "10 days"}, {"2026-03-02": 4, "2026-03-12": 1}),
+        ({"epoch": "10D", "start": "2026-03-05"}, {"2026-02-23": 3, "2026-03-05": 1, "2026-03-15": 1}),
+        (
+            {"epoch": "12h"},
+            {"2026-03-02 00:00": 2, "2026-03-02 12:00": 1, "2026-03-08 00:00": 1, "2026-03-17 00:00": 1},
+        ),
+        ({"epoch": "1M"}, {"2026-03-01": 5}),
+        ({"cuts": ["2026-03-08", "2026-01-01"]}, {"from 2026-01-01": 3, "from 2026-03-08": 2}),
+        ({"epoch": "sign"}, {-1: 2, 0: 1, 1: 2}),
+    ],
+)
+def test_epochs_come_from_a_period_cuts_or_a_column(settings, totals):
+    assert list(read(**settings).sum(axis=1).groupby("epoch", sort=False).sum().items()) == list(totals.items())
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["9", "10", "11"],
+        ["week-9", "week-10", "Week-11"],
+        ["2025Q4", "2026Q1", "2026Q2"],
+        ["2025-12-30", "2026-01-02", "2026-02-01"],
+    ],
+)
+def test_a_columns_epochs_are_put_in_order(names):
+    rows = ROWS.assign(when=[names[i] for i in (2, 1, 1, 0, 2)])
+    assert list(read(rows).index.unique("epoch")) == names
+
+
+def test_counts_are_summed_and_not_written_out():
+    rows = ROWS.assign(up=[10**9, 1, 2, 3, 0], down=[0, 0, 1, 0, 0])
+    assert read(rows, features=None, counts=["up", "down"], epoch="1Y").to_numpy().tolist() == [[10**9, 0], [6, 1]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"epoch": "1m"}, "minutes or months"),
+        ({"epoch": "0D"}, "no period"),
+        ({"epoch": "1D", "cuts": ["2026-03-08"]}, "either epoch or cuts"),
+        ({"cuts": ["03/08/2026"]}, "day-first or month-first"),
+        ({"epoch": "1Y", "text": "aspect"}, "exactly one"),
+        ({"epoch": "1Y", "features": None, "counts": ["sign"]}, "row 1 has -1 in column 'sign'"),
+        ({"epoch": "1Y", "polarity": "who"}, "a polarity is a number"),
+    ],
+)
+def test_a_mistake_gets_a_message(settings, cause):
+    with pytest.raises(sz.InputError, match=cause):
+        read(**settings)
