@@ -25,7 +25,8 @@ import stickzoo as sz
 from stickzoo.evaluation import co_occurrence, homogeneity, unsmoothness
 
 MEASURES = ["co_occurrence", "unsmoothness", "homogeneity"]
-BLOCK, LEVEL, MOST_BLOCKS = 50, 1e-3, 100  # DTM has levelled off when a block of sweeps gains less than this fraction
+# DTM has levelled off when a block gains less than the fraction at which TMM stops, 1e-5 a sweep.
+BLOCK, LEVEL, MOST_BLOCKS = 50, 50 * 1e-5, 100
 
 
 @dataclass
@@ -48,17 +49,17 @@ def airline(folder: Path) -> Corpus:
 
 
 def addresses(folder: Path) -> Corpus:
-    """An instance is a passage of ten sentences, and an epoch is 30 years. Words said under 30 times are dropped."""
+    """Every fourth address, in passages of ten sentences and epochs of 30 years, without words said under 10 times."""
     from sklearn.feature_extraction.text import CountVectorizer
 
     passages, years = [], []
     with tarfile.open(find(folder, "sotu.tar.gz")) as files:
-        for member in sorted((m for m in files if m.name.endswith(".txt")), key=lambda m: m.name):
+        for member in sorted((m for m in files if m.name.endswith(".txt")), key=lambda m: m.name)[::4]:
             sentences = list(sentencex.segment("en", files.extractfile(member).read().decode()))
             passages += [" ".join(sentences[i : i + 10]) for i in range(0, len(sentences), 10)]
             years += [int(Path(member.name).name[:4])] * (len(passages) - len(years))
     counts = csr_array(CountVectorizer(stop_words="english", token_pattern=r"[a-z]{3,}").fit_transform(passages))
-    counts = counts[:, counts.sum(0) >= 30]
+    counts = counts[:, counts.sum(0) >= 10]
     return Corpus(counts[counts.sum(1) > 0], (np.array(years)[counts.sum(1) > 0] - 1790) // 30, 10)
 
 

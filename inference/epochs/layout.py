@@ -8,7 +8,7 @@ from jaxtyping import Array, Float, Int
 
 from ..lanes import bucket
 
-_CELLS = 1024  # in a chunk, unless an instance has more
+_CELLS = 1024  # in a chunk, unless an instance needs more
 
 
 class Problem(NamedTuple):
@@ -48,8 +48,7 @@ def batch_of(problems: Sequence[Problem], every_feature: bool = False) -> Batch:
     slot = problem[row] * size + counts.indices
     pairs, slot = (np.arange(len(problems) * size), slot) if every_feature else np.unique(slot, return_inverse=True)
 
-    room = np.maximum(lengths, 1)
-    chunk = (np.cumsum(room) - room) // max(_CELLS, room.max())
+    chunk = _packed(np.maximum(lengths, 1))
     first = np.searchsorted(chunk, chunk)
     member, cell = np.arange(len(chunk)) - first, np.arange(len(row)) - counts.indptr[first][row]
 
@@ -69,6 +68,14 @@ def batch_of(problems: Sequence[Problem], every_feature: bool = False) -> Batch:
     owner = np.pad(pairs // size, spare, constant_values=count - 1)
     slotless = np.maximum(size - np.bincount(owner, minlength=count), 0).astype(float)
     return Batch(chunks, owner, np.pad(pairs % size, spare), slotless, float(size))  # type: ignore[arg-type]
+
+
+def _packed(lengths: Int[np.ndarray, " instance"]) -> Int[np.ndarray, " instance"]:
+    """Each instance's chunk, filling one after another."""
+    ends, room, edges = np.cumsum(lengths), max(_CELLS, bucket(2 * lengths.max())), [0]
+    while (start := edges[-1]) < len(ends):
+        edges.append(int(np.searchsorted(ends, ends[start] - lengths[start] + room, side="right")))
+    return np.repeat(np.arange(len(edges) - 1), np.diff(edges))
 
 
 def distinct(counts: Any) -> tuple[Problem, Int[np.ndarray, " instance"]]:
