@@ -61,6 +61,17 @@ def segment(
         typer.Option(metavar="N|COLUMN", help="The known number of stories per transcript, or the column that has it."),
     ] = None,
     recurring: Annotated[bool, typer.Option("--recurring", help="Link stories that several transcripts tell.")] = False,
+    story_length: Annotated[
+        float | None, typer.Option(metavar="N", help="Ask for stories of about so many sentences.")
+    ] = None,
+    model: Annotated[str, typer.Option(metavar="NAME", help="news, tsm, ladp or hdphmm.")] = "news",
+    vectors: Annotated[
+        bool, typer.Option("--vectors", help="Use sentence embeddings too. Needs stickzoo[vectors].")
+    ] = False,
+    vector_model: Annotated[
+        str | None, typer.Option(metavar="NAME|FOLDER", help="The embedding model. Implies --vectors.")
+    ] = None,
+    chapters: Annotated[Path | None, typer.Option(help="Write a recording's chapters to a .vtt or .txt file.")] = None,
     language: Language = "en",
     encoding: Encoding = "utf-8",
     seed: Seed = 0,
@@ -72,29 +83,34 @@ def segment(
     with _plain_messages():
         from stickzoo.data import EXAMPLE, EXAMPLE_CATEGORIES, Grouped, InputError, read_transcripts
 
+        from . import _chapters
         from ._output import check_destination, deliver
 
         if example == bool(files):
             raise InputError("give either the files to segment or --example")
         check_destination(out, files or [])
         check_destination(save, files or [], endings=[".nc"])
+        check_destination(chapters, files or [], endings=_chapters.ENDINGS)
         count = None if stories is None else _number_or_text(stories)
         table = read_transcripts(files or [EXAMPLE], language, encoding, [count] if isinstance(count, str) else [])
         counts = _counts_in(table, count) if isinstance(count, str) else count
-        default = ",".join(EXAMPLE_CATEGORIES) if example else "1"
-        sections = _number_or_text(default if categories is None else categories)
+        if chapters is not None:
+            _chapters.check_timed(table)
+        if categories is None and example and model.lower() == "news":
+            categories = ",".join(EXAMPLE_CATEGORIES)
+        sections = None if categories is None else _number_or_text(categories)
         data = Grouped.from_frame(table, ["transcript"], language=language)
 
         _cache_compilations()
-        from stickzoo.models import News
+        from stickzoo.models import segmented
 
-        model = News(
-            sections.split(",") if isinstance(sections, str) else sections, recurring=recurring, stories=counts
-        )
-        fit = model.fit(data, seed=seed)
+        names = sections.split(",") if isinstance(sections, str) else sections
+        found = segmented(data, model, names, counts, story_length, recurring, vector_model or vectors, seed=seed)
         if save is not None:
-            fit.save(save)
-        deliver(fit.labels(), fit.segments(), out)
+            found.fit.save(save)
+        if chapters is not None:
+            _chapters.write(chapters, found.stories)
+        deliver(found.sentences, found.stories, out)
 
 
 @app.command()

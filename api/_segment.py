@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from stickzoo.data import EXAMPLE, Grouped, Texts, as_grouped, read
-from stickzoo.models import News
+from stickzoo.models import segmented
 
 
 def segment(
@@ -15,11 +15,14 @@ def segment(
     *,
     stories: int | Sequence[int] | Mapping[Any, int] | None = None,
     recurring: bool = False,
+    story_length: float | None = None,
+    model: str = "news",
+    vectors: Any = None,
     language: str = "en",
     seed: int = 0,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """Cut transcripts into stories and categories with the news model, and return one row per story.
+    """Cut transcripts into stories and categories, and return one row per story.
 
     Args:
         texts: One text; a list or dict of texts, or of lists of sentences; paths of files or folders; a table
@@ -27,10 +30,13 @@ def segment(
         categories: How many categories each transcript passes through, or their names in order.
         stories: The number of stories, if known: one for all transcripts, one for each, or a dict by transcript.
         recurring: Also find which stories of different transcripts are the same `topic`.
+        story_length: Asks for stories of about so many sentences on average, for a finer or a coarser cut.
+        model: "news", "tsm", "ladp" or "hdphmm".
+        vectors: Sentence embeddings to use beside the words, as for `Grouped.with_vectors`.
         language: Picks the stop words and the stemmer, unless `texts` is already `Grouped`.
     """
-    model = News(1 if categories is None else categories, recurring=recurring, stories=stories)
-    return model.fit(as_grouped(texts, language), seed=seed, progress=progress).segments()
+    settings = model, categories, stories, story_length, recurring, vectors
+    return segmented(as_grouped(texts, language), *settings, seed=seed, progress=progress).stories
 
 
 def example() -> Grouped:

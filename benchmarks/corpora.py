@@ -1,5 +1,6 @@
 """Bulletins composed from the BBC articles of Greene and Cunningham (2006)."""
 
+import tarfile
 import zipfile
 from pathlib import Path
 
@@ -50,3 +51,23 @@ def compose(articles: dict[str, list[list[str]]], seed: int, bulletins: int = 30
             opening = unused[category].pop()[: rng.integers(4, 14)]
             rows += [(f"bulletin-{seed}-{bulletin:02d}", text, story, category) for text in opening]
     return pd.DataFrame(rows, columns=["transcript", "text", "story", "category"])
+
+
+# The archive of each corpus with marked boundaries, and the part of a path that its documents have.
+MARKED = {
+    "lectures": ("ai.tar.gz", "manual/"),
+    "clinical": ("clinical.tar.gz", "clinical/"),
+    "choi": ("choi.tar.gz", "3-11/"),
+}
+
+
+def read_marked(folder: Path, name: str, parity: int) -> pd.DataFrame:
+    """`transcript`, `text` and the gold `story`, of the even or the odd documents in the order of their names."""
+    rows, (archive, part) = [], MARKED[name]
+    with tarfile.open(find(folder, archive)) as files:
+        members = sorted((m for m in files if m.name.endswith(".ref") and part in m.name), key=lambda m: m.name)
+        for member in members[parity::2]:
+            stories = files.extractfile(member).read().decode(errors="replace").split("==========")
+            for number, story in enumerate(story for story in stories if story.strip()):
+                rows += [(member.name, line.strip(), number) for line in story.splitlines() if line.strip()]
+    return pd.DataFrame(rows, columns=["transcript", "text", "story"])

@@ -9,6 +9,7 @@ from .grouped import Grouped
 from .sources import Texts, as_counts, as_grouped, as_points, read_like
 from .transcripts import Transcripts
 from .view import View
+from .words import opening_words
 from .writing import check_writable, replacing
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "from_archive",
     "list_files",
     "notify",
+    "opening_words",
     "positions",
     "read",
     "read_epochs",

@@ -20,6 +20,8 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
     }
     if data._repeats is not None:
         variables["repeats"] = (("point",), data._repeats)
+    if data._vectors is not None:
+        variables["vectors"] = ((units[1], "embedding"), data._vectors)
     for below, unit, level in zip(units, units[1:], data._levels, strict=False):
         variables[f"{unit}_ids"] = ((unit,), level.ids)
         variables[f"{unit}_owner"] = ((below,), level.owner)
@@ -35,6 +37,7 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
         "details": list(details),
         "language": data.language,
         "columns": data._columns,
+        "embedder": data._embedder,
     }
     return variables, settings
 
@@ -58,4 +61,6 @@ def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) 
         language=settings["language"],
         _columns=settings.get("columns"),
         _repeats=arrays.get("repeats"),
+        _vectors=arrays.get("vectors"),
+        _embedder=settings.get("embedder"),
     )

@@ -1,5 +1,6 @@
 """The one container that every model reads."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -7,12 +8,13 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int, Shaped
+from jaxtyping import Float, Int, Shaped
 from numpy.typing import ArrayLike
 
 from .errors import InputError
 from .numbers import numbers
 from .tables import as_names, select
+from .vectors import DEFAULT_MODEL, embedded
 from .words import content_words, language_code
 
 _MOST_WORDS = 10_000_000  # in a vocabulary that is made up for bare ids
@@ -50,6 +52,8 @@ class Grouped:
     language: str | None = None
     _columns: Mapping[str, Any] | None = None  # the arguments of `from_frame`, to read new data alike
     _repeats: Int[np.ndarray, " point"] | None = None  # of each word id, where counts are not written out as tokens
+    _vectors: Float[np.ndarray, "sentence value"] | None = None
+    _embedder: str | None = None  # the model that made them
 
     @classmethod
     def from_arrays(
@@ -170,6 +174,26 @@ class Grouped:
         return replace(
             data, _details=pd.concat([data._details, times.reset_index(drop=True)], axis=1), _columns=columns
         )
+
+    def with_vectors(self, vectors: ArrayLike | str | os.PathLike[str] | bool = True) -> Self:
+        """A copy with an embedding of each sentence, which the news model reads beside the words.
+
+        `vectors` is an array with one row for each input row, a sentence-transformers model's name or folder, or True
+        for all-MiniLM-L6-v2. A model needs the extra `stickzoo[vectors]`.
+        """
+        if self.levels < 3 or self._row_level != 2:
+            raise InputError("vectors go with data whose rows are sentences in transcripts")
+        if vectors is True or isinstance(vectors, str | os.PathLike):
+            if self._details is None or "text" not in self._details:
+                raise InputError("the data has no text to embed; give the vectors as an array")
+            model = DEFAULT_MODEL if vectors is True else os.fspath(vectors)
+            return replace(self, _vectors=embedded(self._details["text"], model), _embedder=model)
+        points = np.asarray(vectors)
+        if points.dtype.kind not in "iuf" or points.ndim != 2 or len(points) != len(self._places) or not points.size:
+            raise InputError(f"vectors must be numbers, in one row for each of the {len(self._places):,} sentences")
+        if not np.isfinite(points).all():
+            raise InputError(f"the vector of sentence {np.isfinite(points).all(1).argmin()} is not finite")
+        return replace(self, _vectors=points[np.argsort(self._places)], _embedder=None)
 
     @property
     def levels(self) -> int:

@@ -22,6 +22,7 @@ class View:
     data: Grouped
     levels: tuple[int, ...]  # the data's level for each of the model's, innermost first
     root: int | None = None  # the data's level at whose units a chain at the top restarts
+    blocks: Int[np.ndarray, " unit"] | None = None  # joins the units of the outermost of `levels`
 
     @cached_property
     def is_value(self) -> Bool[np.ndarray, " item"]:
@@ -37,7 +38,13 @@ class View:
         units = np.insert(self.data._levels[0].owner, *self._gaps)
         for above in self.data._levels[1:level]:
             units = above.owner[units]
-        return units
+        return self.blocks[units] if self.blocks is not None and level == self.levels[-1] else units
+
+    def in_blocks(self, size: int) -> "View":
+        """Two levels: the datapoints, in runs of so many units of the last level but one."""
+        group = self.owners()[-2]
+        opens = (np.arange(len(group)) - np.searchsorted(group, group)) % size == 0
+        return View(self.data, (self.levels[0], self.levels[-2]), None, np.cumsum(opens) - 1)
 
     def first_items(self, level: int | None) -> Int[np.ndarray, " unit"]:
         return np.flatnonzero(np.diff(self.holder(level), prepend=-1))

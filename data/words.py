@@ -80,6 +80,12 @@ def content_words(texts: Iterable[str], language: str) -> Words:
     )
 
 
+def opening_words(texts: Iterable[str], language: str, count: int) -> list[list[str]]:
+    """The stop words among each text's first few words."""
+    stop = frozenset() if language == "none" else _stop_words(language)
+    return [[word for word in _words(text[: 20 * count])[:count] if word in stop] for text in texts]
+
+
 def _fold(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     return plain.replace("\N{SOFT HYPHEN}", "").lower()

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from .plots import PALETTE
 
@@ -77,15 +77,23 @@ def keyword_bars(clusters: pd.DataFrame) -> Panel:
     return Panel(0.9 + 0.28 * len(shown), draw)
 
 
-def ribbon(title: str, paths: Mapping[int, Int[np.ndarray, " point"]], values: pd.DataFrame | None) -> Panel:
-    """One sequence: a band of labels for each level, under the first few values."""
+def ribbon(
+    title: str,
+    paths: Mapping[int, Int[np.ndarray, " point"]],
+    values: pd.DataFrame | None,
+    edges: Bool[np.ndarray, " point"] | None = None,
+) -> Panel:
+    """One sequence: a band of labels for each level, under the first few values. `edges` part runs of one label."""
 
     def draw(axes: "Axes") -> None:
         for row, path in enumerate(paths.values()):
-            first = np.flatnonzero(np.diff(path, prepend=-1))
+            first = np.flatnonzero(np.diff(path, prepend=-1) if edges is None else edges)
             lengths = np.diff(first, append=len(path))
             axes.broken_barh(
-                list(zip(first, lengths, strict=True)), (-1 - row, 0.85), facecolors=list(_colour(path[first]))
+                list(zip(first, lengths, strict=True)),
+                (-1 - row, 0.85),
+                facecolors=list(_colour(path[first])),
+                edgecolor="none" if edges is None else "white",
             )
             for start, length in zip(first, lengths, strict=True):
                 if length > len(path) / 50:

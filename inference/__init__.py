@@ -10,12 +10,14 @@ from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
 from .families.words import CONCENTRATION, Tokens, Topics, Words
 from .lanes import bucket
-from .news.corpus import Corpus, Grains, lay_out, on_device
+from .news.corpus import Corpus, Cues, Grains, Vectors, lay_out, on_device, with_signals
 from .news.fresh import FreshStories
 from .news.gibgs import GIBGS, TopicHyper, TopicState
 from .news.heldout import Learnt, NewTranscript
 from .news.recurring import RecurringStories
 from .news.state import Hyper, State
+from .news.subtopics import LONGEST_PASSAGE, Subtopics
+from .news.urns import only
 from .news.windows import Told
 from .runner import CHUNK, Report, Run, Runner, progress_bar
 from .scalars import Prior, starting_value
@@ -27,7 +29,7 @@ from .zoo.dice import Dice
 from .zoo.em import EM
 from .zoo.folding import fold_in
 from .zoo.gibbs import Gibbs
-from .zoo.nesting import Data, Labels, nest, padded_size
+from .zoo.nesting import Data, Labels, Spans, nest, padded_size, spans_of
 from .zoo.once import without_returns
 from .zoo.search import Search
 from .zoo.state import Mixture, MixtureState, Parameters, Steering
@@ -40,12 +42,14 @@ __all__ = [
     "CVB",
     "EM",
     "GIBGS",
+    "LONGEST_PASSAGE",
     "NEVER",
     "AspectEM",
     "Aspects",
     "Batch",
     "Clusters",
     "Corpus",
+    "Cues",
     "Data",
     "Diagonal",
     "Dice",
@@ -77,14 +81,17 @@ __all__ = [
     "Search",
     "Shares",
     "Sharing",
+    "Spans",
     "State",
     "Steering",
     "Structure",
+    "Subtopics",
     "Tokens",
     "Told",
     "TopicHyper",
     "TopicState",
     "Topics",
+    "Vectors",
     "Weights",
     "Words",
     "appraise",
@@ -100,10 +107,13 @@ __all__ = [
     "named",
     "nest",
     "on_device",
+    "only",
     "padded_size",
     "progress_bar",
     "queries",
     "seeded_topics",
+    "spans_of",
     "starting_value",
+    "with_signals",
     "without_returns",
 ]

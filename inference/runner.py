@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from threading import Event
 from typing import Any, NamedTuple, Protocol
 
 import jax
@@ -61,6 +62,7 @@ class Runner:
     report: Report = _quietly
     # On a CPU, small sweeps use one core each, so threads beat one batched program. An accelerator wants the batch.
     batched: bool = field(default_factory=lambda: jax.default_backend() != "cpu")
+    _has_run: Event = field(default_factory=Event, init=False, compare=False)
 
     def init(self, chains: int) -> list[Any]:
         hyper = in_fixed_order(self.hyper)
@@ -103,8 +105,11 @@ class Runner:
             state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, hyper, first, count)
             return state, jax.device_get(info)
 
-        # With no sweeps to make, this only compiles, which the threads would otherwise each do.
-        _chunk(self.kernel, seed, 0, states[0], self.data, hyper, first, 0)
+        if (
+            not self._has_run.is_set()
+        ):  # with no sweeps to make, this only compiles, which the threads would otherwise each do
+            _chunk(self.kernel, seed, 0, states[0], self.data, hyper, first, 0)
+            self._has_run.set()
         with ThreadPoolExecutor(os.cpu_count()) as threads:
             results = list(threads.map(advance, chains))
         return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))

@@ -29,11 +29,11 @@ def log_marginal(counts: Counts, order: Order, concentration: Scalar) -> Float[A
 
 
 def redraw_sticks(
-    key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar, prior: Prior
+    key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar, prior: Prior, swaps: bool = True
 ) -> tuple[Order, Scalar, Float[Array, "*rows label"]]:
     """Swap labels and draw the concentration, both with the sticks summed out, and then draw the log weights."""
     k_swaps, k_concentration, k_sticks = jax.random.split(key, 3)
-    order = _swap(k_swaps, counts, order, concentration)
+    order = _swap(k_swaps, counts, order, concentration) if swaps else order
     concentration = redraw(k_concentration, concentration, prior, lambda x: log_marginal(counts, order, x).sum())
     return order, concentration, draw_weights(k_sticks, counts, order, concentration)
 

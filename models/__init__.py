@@ -10,6 +10,7 @@ from .fixed import Fixed, Gaussians
 from .news.model import News
 from .priors import DP, Dirichlet
 from .registry import MODELS, NAMEABLE, catalogue, load
+from .segmenting import segmented
 from .zoo.dpmm import DPMM
 from .zoo.general import General, from_dos
 from .zoo.gmm import GMM
@@ -19,6 +20,8 @@ from .zoo.ladp import LaDP
 from .zoo.lda import LDA
 from .zoo.mlchdp import MLCHDP
 from .zoo.ndp import NDP
+from .zoo.stm import STM
+from .zoo.tsm import TSM
 
 __all__ = [
     "DP",
@@ -33,7 +36,9 @@ __all__ = [
     "NAMEABLE",
     "NDP",
     "PLSA",
+    "STM",
     "TMM",
+    "TSM",
     "Autoregressive",
     "Categorical",
     "Dirichlet",
@@ -49,4 +54,5 @@ __all__ = [
     "catalogue",
     "from_dos",
     "load",
+    "segmented",
 ]

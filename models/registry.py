@@ -26,9 +26,12 @@ from .zoo.ladp import LaDP
 from .zoo.lda import LDA
 from .zoo.mlchdp import MLCHDP
 from .zoo.ndp import NDP
+from .zoo.stm import STM
+from .zoo.tsm import TSM
 
 MODELS: dict[str, Any] = {
-    model.__name__.lower(): model for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, LaDP, News, TMM, MM, PLSA)
+    model.__name__.lower(): model
+    for model in (GMM, DPMM, HDPHMM, LDA, HDP, NDP, MLCHDP, TSM, STM, LaDP, News, TMM, MM, PLSA)
 }
 
 
@@ -56,4 +59,6 @@ def load(path: str | os.PathLike[str]) -> Fit:
     name, arguments, data, draws = storage.read(Path(path))
     if name not in (kinds := MODELS | {"general": General}):
         raise InputError(f"{path} holds a model, {name!r}, that this version of stickzoo lacks; upgrade to open it")
+    if name == "news":
+        arguments = {"subtopics": False} | arguments  # a file that does not name them has none
     return Fit(kinds[name](**arguments), data, draws)

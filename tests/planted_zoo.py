@@ -103,6 +103,28 @@ def layers(seed=0):
     return data, {"label": np.array(story), "label_2": np.array(category)}
 
 
+def segments(seed=0):
+    """Documents in four segments, each on two of six topics, and no two neighbours on the same."""
+    rng, label, segment = np.random.default_rng(seed), [], []
+    for _ in range(20):
+        own = np.repeat(np.arange(4), rng.permutation([3, 4, 6, 7]) * 8)
+        topics = np.tile(rng.permutation(6).reshape(3, 2), (2, 1))
+        label, segment = [*label, *topics[own, rng.integers(2, size=len(own))]], [*segment, *own]
+    point = np.arange(len(label))
+    data = sz.Grouped.from_arrays(tokens(rng, np.array(label), 10), {"document": point // 160, "sentence": point // 8})
+    return data, {"label": np.array(label), "segment": np.array(segment)}
+
+
+def sentences(seed=0):
+    """Each document has three of five topics, and each sentence one of those."""
+    rng, point = np.random.default_rng(seed), np.arange(30 * 12 * 8)
+    topics = np.array([rng.permutation(5)[:3] for _ in range(30)])
+    label = topics[point // 96, rng.integers(3, size=360)[point // 8]]
+    return sz.Grouped.from_arrays(tokens(rng, label), {"document": point // 96, "sentence": point // 8}), {
+        "label": label
+    }
+
+
 CASES = {
     "gmm": (sz.GMM(4), mixture),
     "dpmm": (sz.DPMM(), mixture),
@@ -115,4 +137,6 @@ CASES = {
     "ndp": (sz.NDP(), nested),
     "mlchdp": (sz.MLCHDP(), three_levels),
     "ladp": (sz.LaDP(), layers),
+    "tsm": (sz.TSM(6), segments),
+    "stm": (sz.STM(20), sentences),
 }

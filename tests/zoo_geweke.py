@@ -40,14 +40,21 @@ def statistics(design, parameters, labels, data):
         )
         pair = np.flatnonzero(group == np.bincount(group).argmax())
         here |= {"neighbours alike": own[pair[0]] == own[pair[1]], "far apart alike": own[pair[0]] == own[pair[-1]]}
-        if table.order is not None:
+        if table.boundary is not None:
+            cuts, shares = table.boundary[: design.units(1)], jnp.exp(table.log_shared[0])
+            here |= {"segments": cuts.sum(), "first gap": cuts[1], "neighbouring cuts": (cuts[1:] & cuts[:-1]).sum()}
+            here |= {"spread of the shares": (shares**2).sum(), "row by shares": (chances[0] * shares).sum()}
+            here["cuts by unlike labels"] = (
+                cuts[1:] * (counts[1:] * counts[:-1]).sum((1, 2, 3))[: len(cuts) - 1]
+            ).sum()
+        elif table.order is not None:
             sticks = jnp.exp(table.log_rows if table.are_sticks else table.log_shared)
             here["first stick"] = jnp.take_along_axis(sticks, table.order, -1)[0, ..., 0].mean()  # no padding
             here["use of the first stick"] = jnp.take_along_axis(rows.pooled(counts), table.order, -1)[..., 0].sum()
             here["sticks of the labels"] = (rows.pooled(counts) * sticks).sum()
         elif table.log_shared is not None:
             here["base of the labels"] = (rows.pooled(counts) * jnp.exp(table.log_shared)).sum()
-        if rows.mask:
+        if structure.mask and not level:
             here |= {f"weight of label {k}": chances[0, ..., k].mean() for k in range(chances.shape[-1])}
         for name in (name for name in learnt if name in [named(x, level) for x in ("stickiness", "duration")]):
             here["repeats by stickiness"] = (rows.repeats(labels).sum() - 4) * found[name]

@@ -40,6 +40,10 @@ def parameters_of(design, sites):
         )
         for level, own in blank.weights.items()
     }
+    if "boundary" in sites:  # the engine gives every sentence a copy of its segment's weights
+        boundary = blank.weights[0].boundary.at[: len(sites["boundary"])].set(sites["boundary"] > 0)
+        first = jax.lax.cummax(jnp.where(boundary, jnp.arange(len(boundary)), 0))
+        weights[0] = weights[0]._replace(log_rows=weights[0].log_rows[first], boundary=boundary)
     if "log_topics" in sites:
         components = Topics(sites["log_topics"])
     elif "variance" in sites:

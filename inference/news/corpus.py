@@ -1,6 +1,6 @@
 """Transcripts laid out for the kernels. Everything here depends on the text alone, and is computed once."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
@@ -47,6 +47,16 @@ class Extents(NamedTuple):
     stories: Int[Array, " transcript"]  # the known count, or 0
 
 
+class Cues(NamedTuple):
+    word: Int[Array, "unit place"]  # past the last cue word where there is none
+    pseudo: Float[Array, "2 cue"]  # the prior's counts, for sentences that go on with a story and that open one
+
+
+class Vectors(NamedTuple):
+    point: Float[Array, "unit direction"]
+    variance: Float[Array, " direction"]  # of the stories' means
+
+
 class Corpus(NamedTuple):
     tokens: Tokens
     repeats: Repeats
@@ -54,6 +64,8 @@ class Corpus(NamedTuple):
     transcripts: Extents
     lane_sizes: Int[Array, " lane"]  # real units, which come first in a lane
     is_word: Bool[Array, " word"]
+    cues: Cues | None = None
+    vectors: Vectors | None = None
 
 
 class Grains(NamedTuple):
@@ -114,6 +126,22 @@ def lay_out(
         *_padded(bucket(vocabulary, grains.words), np.ones(vocabulary, dtype=bool)),
     )
     return corpus, slots
+
+
+def with_signals(
+    corpus: Corpus, slots: Int[np.ndarray, " sentence"], cues: Cues | None, vectors: Vectors | None
+) -> Corpus:
+    """From those by sentence."""
+
+    def by_unit(values: Array, fill: int) -> Any:
+        spread = np.full((len(corpus.units.real), values.shape[1]), fill, values.dtype)
+        spread[slots] = values
+        return spread
+
+    return corpus._replace(
+        cues=cues and cues._replace(word=by_unit(cues.word, cues.pseudo.shape[1])),
+        vectors=vectors and vectors._replace(point=by_unit(vectors.point, 0)),
+    )
 
 
 def on_device(corpus: Corpus) -> Corpus:

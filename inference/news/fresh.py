@@ -16,6 +16,7 @@ from .bases import leave_one_out_base, mean_base, redraw_bases
 from .changepoints import redraw_changepoints
 from .corpus import Corpus
 from .lengths import log_share_weight, redraw_shares, redraw_story_lengths, story_lengths
+from .signals import score_vectors
 from .spans import score_spans
 from .state import Hyper, State, category_lengths, segment_starts
 
@@ -28,14 +29,14 @@ class FreshStories:
     max_length: int
     counts: int = 1  # more than the largest known number of stories; 1 if they are unknown
 
-    def init(self, key: PRNGKeyArray, data: Corpus, hyper: Hyper) -> State:
+    def init(self, key: PRNGKeyArray, data: Corpus, hyper: Hyper, spacing: int = 8) -> State:
         """Even stories, categories of roughly even length, and the corpus's word frequencies."""
         scalars = {name: starting_value(prior) for name, prior in hyper.priors.items()}
         if self.categories > 1:
             scalars["share_concentration"] = jnp.full(self.categories, scalars["share_concentration"])
         units, extents = data.units, data.transcripts
         length = jnp.maximum(extents.units, 1)[units.transcript]
-        stories = extents.stories[units.transcript] if self.counts > 1 else -(-length // min(8, self.max_length))
+        stories = extents.stories[units.transcript] if self.counts > 1 else -(-length // min(spacing, self.max_length))
         progress = jnp.floor((units.position + 0.5) * (stories / length)) / jnp.maximum(stories, 1)
 
         # Chains differ in the categories' mean lengths, so that they do not all fall into one mode.
@@ -59,14 +60,27 @@ class FreshStories:
         return state, describe(data, state, hyper, mean_base(state, seating), log_evidence)
 
     def segment(
-        self, key: PRNGKeyArray, corpus: Corpus, state: State, log_base: Float[Array, "token category"]
+        self,
+        key: PRNGKeyArray,
+        corpus: Corpus,
+        state: State,
+        log_base: Float[Array, "token category"],
+        openings: Float[Array, " unit"] | None = None,
     ) -> tuple[State, Scalar]:
-        """Draw stories and changepoints given all else. Also returns the words' log probability over all paths."""
+        """Draw stories and changepoints given all else. Also returns the words' log probability over all paths.
+
+        `openings` are further log odds that a story starts at each unit.
+        """
         k_path, k_accept, k_changepoints = jax.random.split(key, 3)
         lengths = story_lengths(state.scalars, self.max_length)
         scores, constant = score_spans(corpus, log_base, state.scalars["story_concentration"], self.max_length)
+        if corpus.vectors is not None:
+            scores += score_vectors(corpus.vectors, self.max_length)[..., None]
+        if openings is not None:
+            first = jnp.arange(len(openings)) - jnp.arange(self.max_length)[:, None]
+            scores += jnp.where(corpus.units.position == 0, 0, openings)[first][..., None]
         passed = paths.forward(corpus, scores, lengths, self.counts)
-        boundary, category = paths.draw_backward(k_path, corpus, passed, scores, lengths)
+        boundary, category = paths.draw_backward(paths.quantiles(k_path, corpus), corpus, passed, scores, lengths)
 
         if self.categories > 1:
             # The path was drawn without the prior on the categories' lengths, so that prior decides whether it stands.

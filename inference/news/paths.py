@@ -65,20 +65,27 @@ def log_evidence(corpus: Corpus, passed: Forward) -> Scalar:
     return jnp.where(extents.units > 0, logsumexp(passed.closes[step, :, extents.stories, lane], axis=1), 0).sum()
 
 
+def quantiles(key: PRNGKeyArray, corpus: Corpus) -> Float[Array, "2 unit"]:
+    return uniform(key, (2, len(corpus.units.real)))
+
+
 def draw_backward(
-    key: PRNGKeyArray, corpus: Corpus, passed: Forward, scores: Float[Array, "length unit category"], lengths: Lengths
+    quantiles: Float[Array, "2 unit"],
+    corpus: Corpus,
+    passed: Forward,
+    scores: Float[Array, "length unit category"],
+    lengths: Lengths,
 ) -> tuple[Bool[Array, " unit"], Int[Array, " unit"]]:
     """Draw boundaries and categories, one story per lane at a time, from each lane's end to its start."""
     steps, categories, counts, lanes = passed.closes.shape
     units, lane, ages = corpus.units, jnp.arange(lanes), jnp.arange(len(scores))
     is_last = runs.ends(units.position == 0)
-    quantiles = uniform(key, (2, len(is_last)))
 
     def previous_story(carry: tuple[Array, Array, Array, Array]) -> tuple[Array, Array, Array, Array]:
         step, following, count, labels = carry  # the story ends at `step`; `following` is the next one's category
         unit = lane * steps + step
         following = jnp.where(is_last[unit], categories, following)[:, None]
-        count = jnp.where(is_last[unit], corpus.transcripts.stories[units.transcript[unit]], count)
+        count = jnp.where(is_last[unit], (counts > 1) * corpus.transcripts.stories[units.transcript[unit]], count)
 
         options = jnp.arange(categories)
         ways = jnp.where(options < following, passed.closes[step, :, count, lane], -jnp.inf)

@@ -19,6 +19,10 @@ class State(NamedTuple):
     # Only when stories recur:
     story: Int[Array, " unit"] | None = None  # among the category's own
     log_weights: Float[Array, "category story"] | None = None
+    # Only with sub-topics:
+    passage: Bool[Array, " unit"] | None = None  # one starts here
+    log_subject: Float[Array, " token"] | None = None  # of each token's word, under its transcript's distribution
+    log_story: Float[Array, " token"] | None = None
 
 
 class Hyper(NamedTuple):

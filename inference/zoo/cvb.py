@@ -45,7 +45,7 @@ class Shares(NamedTuple):
 def is_topic_model(mixture: Mixture) -> bool:
     structure, family = mixture.structure, mixture.family
     in_groups = structure.clustered == [0] and structure.layers[0].sharing == Sharing(1)
-    plain = structure.is_plain and not (structure.chains or structure.mask)
+    plain = structure.is_plain and not (structure.chains or structure.mask or structure.is_special)
     return in_groups and plain and isinstance(family, Words) and family.bags is None
 
 

@@ -33,6 +33,8 @@ class Gibbs:
         )
         drawn = self.redraw_parameters(k_parameters, state, data, hyper)
         traced = learnt(drawn.scalars, hyper.priors) | self.mixture.clusters_in_use(data, state.labels)
+        if (boundary := drawn.weights[0].boundary) is not None:
+            traced["segments"] = (boundary & data.nesting.real[1]).sum()
         return state._replace(parameters=drawn), Info(traced | {"log_likelihood": log_evidence}, {})
 
     def redraw_labels(

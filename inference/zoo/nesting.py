@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Array, Bool, Int
 
 from ..lanes import bucket, pack
+from ..news.corpus import Corpus, Grains, lay_out
 from .structure import Sharing, Structure
 
 Labels = tuple[Int[Array, " _unit"], ...]  # by level; all 0 at a level that is not clustered
@@ -61,11 +62,28 @@ class Nesting(NamedTuple):
         return restarts
 
 
+class Spans(NamedTuple):
+    """The units of level 1, laid out for a pass over their spans."""
+
+    corpus: Corpus  # without tokens
+    slot: Int[Array, " unit"]
+    ages: Int[Array, " length"]  # 0 up to the longest span's length - 1
+    counts: Int[Array, " count"]  # 0 up to the largest known number of segments
+
+
+def spans_of(lengths: Int[np.ndarray, " group"], max_length: int, counts: Int[np.ndarray, " group"] | None) -> Spans:
+    corpus, slot = lay_out(np.zeros(0, int), np.zeros(0, int), lengths, 1, 1, counts, Grains(1, 4, 1, 1, 1))
+    padded = np.pad(slot, (0, padded_size(len(slot)) - len(slot)), constant_values=len(corpus.units.real))
+    sizes = min(max_length, bucket(lengths.max())), 1 if counts is None else counts.max() + 1
+    return Spans(corpus, padded, *map(np.arange, sizes))  # type: ignore[arg-type]
+
+
 class Data(NamedTuple):
     values: Any  # in the form that the component family reads
     observed: Bool[Array, " point"]  # false where a datapoint is wholly missing, and in the padding
     nesting: Nesting
     allowed: Bool[Array, "group label"] | None = None  # a mask's table, by outermost group
+    spans: Spans | None = None
 
 
 def padded_size(units: int) -> int:

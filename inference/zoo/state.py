@@ -13,6 +13,7 @@ from ..scalars import Prior, starting_value
 from .labels import LabelPosterior
 from .masking import renormalised
 from .nesting import Data, Labels
+from .segments import Segments
 from .structure import Structure, named
 from .weights import Rows, Scalars, Weights, stickiness
 
@@ -52,7 +53,10 @@ class Mixture:
         """How many there are, over all the groups that have their own."""
         return data.nesting.size(self.structure.components.group) * self.atoms
 
-    def rows(self, data: Data) -> dict[int, Rows]:
+    def rows(self, data: Data) -> dict[int, Any]:
+        """What updates each clustered level's weights."""
+        if self.structure.layers[0].prior == "segments":
+            return {0: Segments(self.structure.layers[0], data)}
         return {level: Rows(self.structure, data, level) for level in self.structure.clustered}
 
     def cluster(self, data: Data, labels: Labels, level: int) -> Int[Array, " unit"]:

@@ -29,7 +29,9 @@ class Layer:
     """The labels of one level, and the rows of weights that they are drawn from."""
 
     size: int = 1
-    prior: Literal["dirichlet", "sticks"] | None = None  # None if the level is not clustered
+    # None if the level is not clustered. "ordered" is STM's sticks, whose labels are a means to those below, and
+    # "segments" TSM's rows, which runs of groups share.
+    prior: Literal["dirichlet", "sticks", "ordered", "segments"] | None = None
     dynamics: Dynamics | None = None
     sharing: Sharing = Sharing()
 
@@ -55,6 +57,15 @@ class Structure:
         return [level for level, layer in enumerate(self.layers) if layer.prior]
 
     @property
+    def reported(self) -> list[int]:
+        return [level for level in self.clustered if self.layers[level].prior != "ordered"]
+
+    @property
+    def is_special(self) -> bool:
+        """Whether it is STM or TSM, which no string describes."""
+        return any(layer.prior in ("ordered", "segments") for layer in self.layers)
+
+    @property
     def chains(self) -> list[int]:
         return [level for level, layer in enumerate(self.layers) if layer.dynamics]
 
@@ -77,7 +88,7 @@ class Structure:
     @property
     def is_plain(self) -> bool:
         """Whether a label's number alone names a cluster, at every level."""
-        return all(self.owner(level) == Sharing() for level in self.clustered)
+        return all(self.owner(level) == Sharing() for level in self.reported)
 
     @property
     def unmasked(self) -> "Structure":
@@ -114,11 +125,15 @@ class Structure:
 
     def scope(self, level: int) -> Sharing:
         """Within one entry of this key, a label always means the same."""
+        if (layer := self.layers[level]).prior in ("ordered", "segments"):  # the key of their sticks, or of their base
+            return layer.sharing if layer.prior == "ordered" else Sharing(self.top)
         return reduce(Sharing.__and__, self.users(level), self.layers[level].sharing)
 
     def is_hierarchical(self, level: int) -> bool:
         """Whether rows are Dirichlet around shared sticks, rather than the sticks themselves."""
         layer = self.layers[level]
+        if layer.prior == "segments":
+            return True
         return layer.prior == "sticks" and (layer.dynamics == "markov" or layer.sharing != self.scope(level))
 
     def chain_group(self, level: int) -> int:

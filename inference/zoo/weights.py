@@ -33,6 +33,7 @@ class Weights(NamedTuple):
     log_rows: Table
     log_shared: Float[Array, "*scope label"] | None = None  # the sticks, where rows are drawn around them
     order: Int[Array, "*scope stick"] | None = None
+    boundary: Bool[Array, " group"] | None = None  # for TSM: a segment starts here
 
     @property
     def are_sticks(self) -> bool:
@@ -70,7 +71,7 @@ class Rows:
         return Weights(
             jnp.full((*shape, size), -jnp.log(size), float),
             jnp.full(shared, -jnp.log(size), float) if self.structure.is_hierarchical(self.level) else None,
-            jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior == "sticks" and not self.mask else None,
+            jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior != "dirichlet" and not self.mask else None,
         )
 
     def redraw(
@@ -87,7 +88,9 @@ class Rows:
         name, scope = named("concentration", self.level), self.structure.scope(self.level).group
         if not weights.are_sticks:  # with the rows summed out, so they must be drawn again before any use
             scalars |= self._redraw_pseudo_counts(d_scalars.key, counts, exposure, weights, scalars, priors)
-        redraw_sticks = partial(sticks.redraw_sticks, concentration=scalars[name], prior=priors[name])
+        redraw_sticks = partial(
+            sticks.redraw_sticks, concentration=scalars[name], prior=priors[name], swaps=self.layer.prior == "sticks"
+        )
         if weights.are_sticks:
             order, scalars[name], log_rows = d_sticks.each(scope, redraw_sticks, counts, weights.order)
             return Weights(log_rows, None, order), scalars

@@ -34,6 +34,7 @@ from ..results import Arrays, Draws
 from .stream import Stream
 
 _WARM = 1e-3  # of the uniform in a start from labels, since under EM a zero stays
+_HOPELESS = 50  # steps that a restart would need, at its pace, to catch up with the best
 _WORKING_COPIES = 6  # of the parameters, in a step
 
 
@@ -49,7 +50,7 @@ class Fitting:
     first: int = 0  # the epochs before this are left out
 
     def em(self, *, restarts: int | None = None, steps: int = 500, tol: float = 1e-5, init: Any = None) -> Draws:
-        """Step until no restart's objective, in any epoch, changes by more than the fraction `tol`."""
+        """Step until no restart that is in the running, in any epoch, gains more than the fraction `tol` a step."""
         restarts = (8 if init is None else 1) if restarts is None else whole("restarts", restarts, 1)
         batch, steps, count = batch_of(self._distinct), whole("steps", steps, 1), len(self._distinct)
         cells = len(batch.owner) + self.aspects * batch.chunks.problem.size
@@ -71,7 +72,8 @@ class Fitting:
             chunks.append({name: np.concatenate(x[:, :, :count], -1).astype(float) for name, x in run.traces.items()})
             self.report("EM", min(done + CHUNK, steps), steps)
             objective = chunks[-1]["objective"]  # step x epoch x restart
-            if np.all(np.ptp(objective[-3:], axis=0) < 2 * tol * (1 + np.abs(objective[-1]))):
+            pace, behind = np.ptp(objective[-3:], axis=0) / 2, np.max(objective[-1], 1, keepdims=True) - objective[-1]
+            if np.all((pace < tol * (1 + np.abs(objective[-1]))) | (_HOPELESS * pace < behind)):
                 break
         best = np.arange(count), objective[-1].argmax(1)
         traces = {name: np.concatenate([chunk[name][:, *best] for chunk in chunks]) for name in chunks[0]}

@@ -16,7 +16,8 @@ from .plan import MOST_CELLS, Plan
 SEARCH = 20  # sweeps
 
 LABELS = ("boundary", "category", "story")
-_BY_SENTENCE = (*LABELS, "category_probability")
+_BY_SENTENCE = (*LABELS, "passage", "category_probability")
+_BY_TOKEN = ("log_subject", "log_story")  # in the order of transcript, word and position
 _BY_WORD = ("base", "log_base", "log_background")
 
 
@@ -35,7 +36,11 @@ def sample(
     # Small data gets more sweeps, which it needs, and which cost little.
     usual = min(max(500_000 // (len(plan.text.transcript) * (1 if plan.known_counts is None else 4)), 100), 400)
     draws = usual if draws is None else whole("draws", draws, 1)
-    warmup = (100 if plan.recurring else max(usual // 4, 40)) if warmup is None else whole("warmup", warmup, 0)
+    warmup = (
+        (100 if plan.recurring or plan.subtopics else max(usual // 4, 40))
+        if warmup is None
+        else whole("warmup", warmup, 0)
+    )
     restarts = min(plan.categories, 2) if restarts is None else whole("restarts", restarts, 1)
     chains, keep = whole("chains", chains, 1), whole("keep", keep, 1)
 
@@ -129,6 +134,7 @@ def _draw(
     run = runner.run(states, done, draws, "Sampling", keep, fields)
     last = jax.tree.map(lambda *leaves: np.stack(leaves), *run.states)._asdict()
     state = last.pop("scalars") | {name: x for name, x in last.items() if x is not None}
+    state |= {name: state[name][:, : len(plan.text.words)] for name in _BY_TOKEN if name in state}
     words = len(plan.text.vocabulary)
     return Draws(
         method="gibbs",
@@ -146,8 +152,10 @@ def _restore(saved: Arrays, corpus: Corpus, slots: Int[np.ndarray, " sentence"])
     def laid_out(name: str, x: np.ndarray) -> np.ndarray:
         if name in _BY_WORD:
             return np.pad(x, [(0, 0)] * (x.ndim - 1) + [(0, len(corpus.is_word) - x.shape[-1])], constant_values=NEVER)
+        if name in _BY_TOKEN:
+            return np.pad(x, (0, len(corpus.tokens.real) - len(x)))
         if name in _BY_SENTENCE:
-            spread = np.full(len(corpus.units.real), name == "boundary", dtype=x.dtype)
+            spread = np.full(len(corpus.units.real), name in ("boundary", "passage"), dtype=x.dtype)
             spread[slots] = x
             return spread
         return x

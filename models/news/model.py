@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import partial
 from typing import Any, Self
@@ -17,13 +17,14 @@ from numpyro import handlers
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
 from stickzoo.inference import Prior, Report, compiled, progress_bar
 
+from ..counts import Counts, checked_counts, known_counts
 from ..dos import DoS
 from ..fit import Fit, announced
 from ..fixed import Fixed
 from ..priors import DP, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
 from ..results import Draws, Simulation
 from . import em, gibbs
-from .plan import Counts, Plan, first_max_length, known_counts
+from .plan import Plan, first_max_length
 from .program import news_program
 from .reader import NewsReader
 
@@ -35,6 +36,7 @@ _DEFAULTS = {
     "category_concentration": (3000, 1.5),
     "share_concentration": (3, 1.0),
     "concentration": (50, 1.5),
+    "passage_concentration": (300, 1.5),
 }
 _OPTIONS = {"gibbs": ("chains", "warmup", "draws", "keep", "restarts"), "em": ("restarts", "steps", "tol", "init")}
 _MOST_CATEGORIES = 100
@@ -65,6 +67,10 @@ class News:
         components: `Fixed` topics to use as the stories, for `method="em"`.
         max_clusters: Recurring stories in each category. By default warm-up chooses.
         max_length: The longest story, in sentences. By default warm-up chooses.
+        subtopics: Give each transcript a subject, cut its stories into passages, and learn the words that open a
+            story. That suits speech and prose, and is the default with one category, unless stories recur.
+        passage_concentration, passage_stickiness: How closely a passage's words follow its story's, and the chance
+            that a passage goes on.
     """
 
     categories: int | Sequence[str] = 1
@@ -81,14 +87,17 @@ class News:
     components: Fixed | None = None
     max_clusters: int | None = None
     max_length: int | None = None
+    subtopics: bool | None = None
+    passage_concentration: Prior | None = None
+    passage_stickiness: Prior | None = None
 
     def __post_init__(self) -> None:
         put = partial(object.__setattr__, self)
         put("categories", _checked_categories(self.categories))
-        put("stories", _checked_counts(self.stories))
-        for name in ("stickiness", *_DEFAULTS):
+        put("stories", checked_counts(self.stories, "stories"))
+        for name in ("stickiness", "passage_stickiness", *_DEFAULTS):
             if (prior := getattr(self, name, None)) is not None:
-                put(name, checked(name, prior, below=1 if name == "stickiness" else math.inf))
+                put(name, checked(name, prior, below=1 if "stickiness" in name else math.inf))
         if isinstance(self.story_length, float) and self.story_length < 1:
             raise InputError(f"story_length is a mean in sentences, so it must be at least 1, not {self.story_length}")
         for name, least in (("max_clusters", 2), ("max_length", 1)):
@@ -104,6 +113,12 @@ class News:
         put("recurring", bool(self.recurring) or self.components is not None)
         if not self.recurring and (self.weights is not None or self.max_clusters is not None):
             raise InputError("weights and max_clusters describe shared stories, so they need recurring=True")
+        if self.subtopics not in (None, True, False):
+            raise InputError(f"subtopics must be True, False or None, not {self.subtopics!r}")
+        if self.subtopics and (self.recurring or len(self._names) > 1):
+            raise InputError("subtopics need one category, and stories that do not recur")
+        if not self._has_subtopics and (self.passage_concentration is not None or self.passage_stickiness is not None):
+            raise InputError("passage_concentration and passage_stickiness describe subtopics, which this model lacks")
         if self.stickiness is not None and (self.story_length is not None or self.length_shape is not None):
             raise InputError("give either stickiness, or story_length and length_shape")
 
@@ -124,7 +139,8 @@ class News:
         max_clusters = plan.max_clusters or max(len(plan.text.transcript) // (4 * plan.categories), 8)
         words = plan.text.words if observed else None
         sizes = plan.categories, plan.max_length, max_clusters if self.recurring else None
-        news_program(plan.text, words, plan.priors, *sizes, plan.known_counts)
+        signals = plan.signals.cues(plan.text), plan.signals.vectors(plan.text)
+        news_program(plan.text, words, plan.priors, *sizes, plan.known_counts, *signals)
 
     def simulate(
         self, *, transcripts: int = 10, sentences: int = 100, words: int = 10, vocabulary: int = 2000, seed: int = 0
@@ -196,13 +212,17 @@ class News:
         if method == "gibbs" and self.components is not None:
             raise InputError("fixed topics have no categories, which only method='em' can give them")
         text, seed = Transcripts.of(data), checked_seed(seed)
+        if text.data._vectors is not None and (self.recurring or method == "em"):
+            raise InputError("sentence vectors need every story to be new, so neither recurring nor method='em'")
         if text.data.levels > 3:
             notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
 
         with progress_bar(progress) as report:
             if method == "gibbs":
                 plan, result = gibbs.sample(self._plan(text), seed, report, **options)
-                model = self.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
+                model = self.replace(
+                    max_length=plan.max_length, max_clusters=plan.max_clusters, subtopics=plan.subtopics
+                )
             else:
                 model = self.replace(recurring=True)
                 result = em.estimate(model._plan(text), seed, report, self.components, **options)
@@ -214,11 +234,21 @@ class News:
     def _names(self) -> Sequence[int | str]:
         return range(self.categories) if isinstance(self.categories, int) else self.categories
 
+    @property
+    def _has_subtopics(self) -> bool:
+        return len(self._names) == 1 and not self.recurring if self.subtopics is None else bool(self.subtopics)
+
     def _priors(self) -> dict[str, Prior]:
         """The prior of every hyperparameter that these settings use."""
         given = {name: getattr(self, name, None) for name in _DEFAULTS}
         given["concentration"] = self.weights and self.weights.concentration
         priors = {name: given[name] or dist.LogNormal(math.log(m), s) for name, (m, s) in _DEFAULTS.items()}
+        if self._has_subtopics:
+            priors["passage_stickiness"] = self.passage_stickiness or dist.Beta(4.0, 1.0)
+            # With a looser law of lengths, short stories would do the passages' work.
+            priors["length_shape"] = self.length_shape or dist.Pareto(4.0, 2.0)
+        else:
+            del priors["passage_concentration"]
         if self.stickiness is not None:
             del priors["story_length"], priors["length_shape"]
             priors["stickiness"] = self.stickiness
@@ -231,8 +261,8 @@ class News:
     def _plan(self, text: Transcripts) -> Plan:
         if not text.vocabulary:  # nothing but stop words; a distribution needs a word to be over
             text = Transcripts(dataclasses.replace(text.data, vocabulary=("",)))
-        counts, categories = known_counts(self.stories, text), len(self._names)
-        max_length = self.max_length or first_max_length(text, categories, counts)
+        counts, categories = known_counts(self.stories, text.names, text.lengths, "stories"), len(self._names)
+        max_length = self.max_length or first_max_length(text, categories, counts, self._has_subtopics)
         if counts is not None and (short := counts * max_length < text.lengths).any():
             raise InputError(
                 f"max_length={max_length} is too short for the stories of transcript {text.names[short][0]}"
@@ -249,7 +279,8 @@ class News:
         by_category = {"share_concentration": (), "base": ("word",), "log_base": ("word",), "log_weights": ("slot",)}
         return {
             **{name: ("cluster_2", *rest) for name, rest in by_category.items()},
-            **dict.fromkeys(("boundary", "category", "story"), ("sentence",)),
+            **dict.fromkeys(("boundary", "category", "story", "passage"), ("sentence",)),
+            **dict.fromkeys(("log_subject", "log_story"), ("token",)),
             **dict.fromkeys(("home", "pseudo_tellings"), ("topic",)),
             "category_probability": ("sentence", "cluster_2"),
             "log_background": ("word",),
@@ -282,11 +313,3 @@ def _checked_categories(categories: object) -> int | tuple[str, ...]:
     if count > _MOST_CATEGORIES:
         raise InputError(f"at most {_MOST_CATEGORIES} categories are supported, not {count}")
     return names or count
-
-
-def _checked_counts(stories: object) -> Counts | None:
-    if isinstance(stories, Mapping | pd.Series):
-        return {str(name): whole(f"stories of transcript {name}", count, 1) for name, count in stories.items()}
-    if isinstance(stories, Iterable) and not isinstance(stories, str):
-        return tuple(whole("stories", count, 1) for count in stories)
-    return None if stories is None else whole("stories", stories, 1)

@@ -1,16 +1,25 @@
 """The news model's settings as the fitting code needs them: numbers and arrays for one set of transcripts."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import numpy as np
 from jaxtyping import Int
 
 from stickzoo.data import InputError, Transcripts
-from stickzoo.inference import Corpus, FreshStories, Prior, RecurringStories, bucket, lay_out, on_device
+from stickzoo.inference import (
+    Corpus,
+    FreshStories,
+    Prior,
+    RecurringStories,
+    Subtopics,
+    bucket,
+    lay_out,
+    on_device,
+    with_signals,
+)
 
-Counts = int | Sequence[int] | Mapping[Any, int]
+from .signals import Signals
 
 MOST_CELLS = 300_000_000  # in one working array; a chain holds a few such, at four bytes a cell
 
@@ -29,19 +38,28 @@ class Plan:
     def recurring(self) -> bool:
         return "concentration" in self.priors
 
+    @property
+    def subtopics(self) -> bool:
+        return "passage_concentration" in self.priors
+
+    @cached_property
+    def signals(self) -> Signals:
+        return Signals(self.text, with_cues=self.subtopics)
+
     def lay_out(self) -> tuple[Corpus, Int[np.ndarray, " sentence"]]:
         text = self.text
         corpus, slots = lay_out(
             text.words, text.sentence, text.lengths, len(text.vocabulary), self.max_length, self.known_counts
         )
-        return on_device(corpus), slots
+        return on_device(with_signals(corpus, slots, self.signals.cues(text), self.signals.vectors(text))), slots
 
     def span_cells(self) -> int:
         return len(self.text.transcript) * self.categories * max(self.max_length, self._counts())
 
-    def fresh_kernel(self) -> FreshStories:
+    def fresh_kernel(self) -> FreshStories | Subtopics:
         _check_cells(self.span_cells(), "sentences x categories x the larger of max_length and stories")
-        return FreshStories(self.categories, self.max_length, self._counts())
+        stories = FreshStories(self.categories, self.max_length, self._counts())
+        return Subtopics(stories) if self.subtopics else stories
 
     def recurring_kernel(self) -> RecurringStories:
         assert self.max_clusters is not None
@@ -55,25 +73,12 @@ class Plan:
         return 1 if self.known_counts is None else bucket(self.known_counts.max() + 1, 4)
 
 
-def known_counts(stories: Counts | None, text: Transcripts) -> Int[np.ndarray, " transcript"] | None:
-    if stories is None:
-        return None
-    if isinstance(stories, Mapping):
-        if missing := [name for name in text.names if str(name) not in stories]:
-            raise InputError(f"stories has no count for transcript {missing[0]}")
-        stories = [stories[str(name)] for name in text.names]
-    counts = [stories] * len(text.names) if isinstance(stories, int) else stories
-    if len(counts) != len(text.names):
-        raise InputError(f"stories has {len(counts)} counts, but there are {len(text.names)} transcripts")
-    for name, count, length in zip(text.names, counts, text.lengths, strict=True):
-        if count > length:
-            raise InputError(f"more stories than sentences: {count} asked for, but transcript {name} has {length}")
-    return np.array(counts)
-
-
-def first_max_length(text: Transcripts, categories: int, counts: Int[np.ndarray, " transcript"] | None) -> int:
+def first_max_length(
+    text: Transcripts, categories: int, counts: Int[np.ndarray, " transcript"] | None, subtopics: bool
+) -> int:
     """As generous as is cheap. Warm-up doubles it if stories come near it."""
-    length = next((n for n in (192, 96) if len(text.transcript) * categories * n <= 500_000), 48)
+    cheap = 10_000_000 if subtopics else 500_000  # with sub-topics stories are long, and are slow to grow
+    length = next((n for n in (192, 96) if len(text.transcript) * categories * n <= cheap), 48)
     needed = 0 if counts is None else np.minimum(3 * text.lengths / counts, text.lengths).max()
     while length < needed:
         length *= 2

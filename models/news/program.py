@@ -14,7 +14,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from numpyro.distributions import constraints
 
 from stickzoo.data import Transcripts
-from stickzoo.inference import Prior
+from stickzoo.inference import LONGEST_PASSAGE, Cues, Prior, Vectors
 
 from ..distributions import LogDirichlet, LogSticks, PolyaUrns, draw_each, hyperparameter
 
@@ -27,16 +27,21 @@ def news_program(
     max_length: int,
     max_clusters: int | None,
     known_counts: Int[np.ndarray, " transcript"] | None,
+    cues: Cues | None,
+    vectors: Vectors | None,
 ) -> None:
     """`text` gives the sizes of the transcripts, sentences and vocabulary. Stories recur if `max_clusters` is given."""
 
     def hyper(name: str, *shape: int) -> Array:
         return hyperparameter(name, priors[name], shape)
 
-    # What each category talks about.
+    # What each category talks about, or with sub-topics each transcript.
+    subtopics = "passage_concentration" in priors
     log_background = numpyro.sample("log_background", LogDirichlet(jnp.ones(len(text.vocabulary))))
     pooled = hyper("category_concentration") * jnp.exp(log_background)
-    log_base = numpyro.sample("log_base", LogDirichlet(jnp.tile(pooled, (categories, 1))).to_event(1))
+    log_base = numpyro.sample(
+        "log_base", LogDirichlet(jnp.tile(pooled, (len(text.lengths) if subtopics else categories, 1))).to_event(1)
+    )
 
     # Each transcript passes through the categories in order.
     lengths = jnp.asarray(text.lengths)[:, None]
@@ -67,8 +72,29 @@ def news_program(
         counts = jax.ops.segment_sum(boundary.astype(int), text.transcript, len(known_counts))
         numpyro.factor("known_counts", jnp.where((counts == known_counts).all(), 0, -jnp.inf))
 
-    # Each story has its own word distribution, drawn around its category's base and summed out.
-    urns = PolyaUrns(hyper("story_concentration"), log_base, category[text.sentence], cluster[text.sentence])
+    # Every sentence has a mean vector and a word distribution, and a story uses those of its first.
+    first = lax.cummax(jnp.where(boundary, jnp.arange(len(boundary)), 0))
+    if vectors is not None:
+        mean = numpyro.sample(
+            "story_vectors", dist.Normal(0, np.sqrt(vectors.variance)).expand(vectors.point.shape).to_event(2)
+        )
+        numpyro.sample(
+            "vectors", dist.Normal(jnp.asarray(mean)[first]).to_event(2), obs=None if words is None else vectors.point
+        )
+    if cues is not None:
+        log_cues = jnp.asarray(numpyro.sample("log_cues", LogDirichlet(cues.pseudo[:, cues.pseudo[0] > 0]).to_event(1)))
+        sentence, place = np.nonzero(cues.word < cues.pseudo.shape[1])
+        said = dist.Categorical(logits=log_cues[boundary[sentence].astype(int)]).to_event(1)
+        numpyro.sample("cues", said, obs=None if words is None else cues.word[sentence, place])
+
+    if subtopics:  # each story is a run of passages, whose own distributions are summed out
+        around = jnp.maximum(hyper("story_concentration") * jnp.exp(log_base), 1e-30)[text.transcript]
+        log_story = numpyro.sample("log_story", LogDirichlet(around).to_event(1))
+        ending = Ending.of(extra[:LONGEST_PASSAGE] * jnp.log(hyper("passage_stickiness")))
+        passage = jnp.cumsum(numpyro.sample("passage", Labels(NewStories(ending, boundary))))
+        urns = PolyaUrns(hyper("passage_concentration"), log_story, first[text.sentence], passage[text.sentence])
+    else:  # each story's distribution is drawn around its category's base, and summed out
+        urns = PolyaUrns(hyper("story_concentration"), log_base, category[text.sentence], cluster[text.sentence])
     numpyro.sample("words", urns, obs=words)
 
 

@@ -16,7 +16,7 @@ from . import tables
 from .answer import Answer, assemble, choose_categories, choose_starts, link_stories, middles, recognise_stories
 from .gibbs import presses_on
 from .plan import Plan
-from .unseen import Collapsed, Explicit, Labelled, Words
+from .unseen import Collapsed, Explicit, Labelled, Nested, Words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +48,13 @@ class NewsReader:
             weights = learnt.topics.astype(float)
         else:
             counts, home, _ = self._told()
-            weights = learnt.scalars["story_concentration"] * learnt.base[home] + counts.toarray()
+            base = learnt.base[home]
+            if isinstance(learnt, Nested):  # roughly, a word comes from its transcript's subject once in each story
+                transcript = self.plan.text.transcript[self._answer.starts]
+                told = np.add.reduceat(counts.toarray() > 0, np.unique(transcript, return_index=True)[1], dtype=int)
+                base = learnt.scalars["category_concentration"] * base + told[transcript]
+                base /= base.sum(1, keepdims=True)
+            weights = learnt.scalars["story_concentration"] * base + counts.toarray()
         table = pd.DataFrame(weights / weights.sum(1, keepdims=True), columns=list(self.plan.text.vocabulary))
         return table.rename_axis(index="label", columns="word")
 
@@ -63,14 +69,14 @@ class NewsReader:
 
     def score(self, new: Texts) -> Score:
         text, size, rows, unseen = self._new(new), len(self.plan.text.vocabulary), [], 0
-        for name, words in self._each(text):
+        for name, words in self._each(text, with_vectors=False):  # which would give the hidden words away
             hide, known = hidden_points(name, len(words.ids)), words.ids < size
             unseen += int((~known).sum())
             visible, hidden = (
-                Words(words.ids[i], words.sentence[i], words.sentences) for i in (known & ~hide, known & hide)
+                words._replace(ids=words.ids[i], sentence=words.sentence[i]) for i in (known & ~hide, known & hide)
             )
             if len(hidden.ids):
-                density = self._learnt.predict(visible, hidden, self._learnt.draw(visible, self._seed(name))).mean(0)
+                density = self._learnt.predict(visible, hidden, self._seed(name))
                 word, token = np.array(self.plan.text.vocabulary)[hidden.ids], np.flatnonzero(known & hide)
                 rows.append(
                     pd.DataFrame({"transcript": name, "token": token, "word": word, "log_density": np.log(density)})
@@ -144,13 +150,15 @@ class NewsReader:
         return assemble(starts, category, labels, boundary, probabilities, kept["boundary"])
 
     @cached_property
-    def _learnt(self) -> Collapsed | Explicit:
+    def _learnt(self) -> Collapsed | Nested | Explicit:
         plan, draws = self.plan, self.draws
         if draws.method == "em":
             topics, home, pseudo = (draws.state[name][0] for name in ("topic_words", "home", "pseudo_tellings"))
             tellings = pseudo + np.bincount(self._answer.label[self._answer.starts], minlength=len(home))
             return Explicit(topics, home, tellings, float(draws.traces["stickiness"][0, -1]), plan.categories)
         scalars = {name: draws.traces.get(name, draws.state[name][:, None]).mean((0, 1)) for name in plan.priors}
+        if plan.subtopics:
+            return Nested(scalars, draws.means["base"].mean(0), plan.max_length)
         return Collapsed(scalars, draws.means["base"].mean(0), plan.max_length, *self._told(), plan.max_clusters)
 
     def _told(self) -> tuple[Any, np.ndarray, np.ndarray]:
@@ -199,12 +207,22 @@ class NewsReader:
             notify("the new transcripts share no word with the fitted ones")
         return text
 
-    def _each(self, text: Transcripts) -> Iterator[tuple[Any, Words]]:
+    def _each(self, text: Transcripts, with_vectors: bool = True) -> Iterator[tuple[Any, Words]]:
         known = pd.Index(self.plan.text.vocabulary).get_indexer(pd.Index(text.vocabulary, dtype=object))
         ids = np.where(known >= 0, known, len(self.plan.text.vocabulary) + np.arange(len(known)))[text.words]
         edges = np.searchsorted(text.transcript[text.sentence], np.arange(1, len(text.names)))
         pieces = np.split(ids, edges), np.split(text.position[text.sentence], edges), text.lengths.tolist()
-        return zip(text.names.tolist(), map(Words, *pieces), strict=True)
+        signals = self.plan.signals
+        cues, vectors = (
+            signals.cues(text, self.draws.means["boundary"].mean(0)),
+            signals.vectors(text) if with_vectors else None,
+        )
+        own = [text.transcript == g for g in range(len(text.names))]
+        more = (
+            [cues and cues._replace(word=cues.word[i]) for i in own],
+            [vectors and vectors._replace(point=vectors.point[i]) for i in own],
+        )
+        return zip(text.names.tolist(), map(Words, *pieces, *more), strict=True)
 
     def _seed(self, name: object) -> int:
         return group_seed(name) ^ self.draws.seed

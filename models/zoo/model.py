@@ -161,7 +161,7 @@ class ZooModel:
     def _structure(self) -> Structure:
         bare = self._bare()
         sizes = sizes_of(vars(self), bare, self._defaults.sizes)
-        return replace(bare, layers=tuple(replace(x, size=sizes.get(m, 1)) for m, x in enumerate(bare.layers)))
+        return replace(bare, layers=tuple(replace(x, size=sizes.get(m, x.size)) for m, x in enumerate(bare.layers)))
 
     def _components(self, data: Grouped) -> Any:
         """The family follows the data unless it is given."""
@@ -196,7 +196,7 @@ class ZooModel:
             if data.vocabulary is None
             else WordEmission.of(components, view, _word_prior())
         )
-        return Design(structure, weight_priors(vars(self), structure), emission, view, view_of, self._allowed())
+        return Design(structure, self._priors(), emission, view, view_of, self._allowed())
 
     def _view(self, data: Grouped, bags: bool) -> View:
         """Which of the data's levels are the model's."""
@@ -247,7 +247,7 @@ class ZooModel:
             elif "clusters" in name:
                 own = {m + 1: structure.layers[m].size for m in levels}
             if name in settings:
-                settings[name] = (own if len(structure.clustered) > 1 else own.get(1)) if own else None
+                settings[name] = (own if len(structure.reported) > 1 else own.get(1)) if own else None
         if "dynamics" in settings:
             settings["dynamics"] = {m + 1: structure.layers[m].dynamics for m in structure.chains} or None
         if isinstance(components := settings["components"], Categorical | Multinomial):

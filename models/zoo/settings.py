@@ -27,9 +27,9 @@ def at(setting: Any, level: int) -> Any:
 
 def levels_of(structure: Structure) -> dict[str, list[int]]:
     """The levels that each setting applies to."""
-    clustered, chains = structure.clustered, structure.chains
+    clustered, chains = structure.reported, structure.chains
     return {
-        "clusters": [level for level in clustered if structure.layers[level].prior == "dirichlet"],
+        "clusters": [level for level in clustered if structure.layers[level].prior != "sticks"],
         "max_clusters": [level for level in clustered if structure.layers[level].prior == "sticks"],
         "weights": clustered,
         "group_concentration": list(filter(structure.is_hierarchical, clustered)),
@@ -55,7 +55,7 @@ def sizes_of(settings: Mapping[str, Any], structure: Structure, defaults: Sequen
 
 
 def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[str, Any]:
-    kinds = tuple(dict.fromkeys(weights_kind(structure, level) for level in structure.clustered))
+    kinds = tuple(dict.fromkeys(weights_kind(structure, level) for level in structure.reported))
     checks: dict[str, Callable[[str, Any], Any]] = {
         "clusters": partial(whole, least=1),
         "max_clusters": partial(whole, least=2),
@@ -79,7 +79,7 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
             found[name] = {int(level): checks[name](name, x) for level, x in setting.items() if x is not None}
         else:
             found[name] = checks[name](name, setting)
-    for level in structure.clustered:
+    for level in structure.reported:
         if isinstance(weights := found.get("weights"), Mapping) and level + 1 in weights:
             _of_kind(f"weights at level {level + 1}", weights[level + 1], (weights_kind(structure, level),))
         if at(found.get("stickiness"), level) is not None and at(found.get("duration"), level) is not None:
@@ -100,9 +100,9 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
 def weight_priors(settings: Mapping[str, Any], structure: Structure) -> dict[str, Prior]:
     """The prior of every hyperparameter of the weights, by its name in the posterior."""
     priors: dict[str, Prior] = {}
-    for level in structure.clustered:
+    for level in structure.reported:
         layer, given = structure.layers[level], {name: at(x, level) for name, x in settings.items()}
-        sparse = layer.prior == "dirichlet" and layer.sharing.group is not None
+        sparse = layer.prior != "sticks" and layer.sharing.group is not None
         own = {
             "concentration": (
                 isinstance(given["weights"], weights_kind(structure, level)) and given["weights"].concentration
@@ -111,7 +111,7 @@ def weight_priors(settings: Mapping[str, Any], structure: Structure) -> dict[str
         }
         if structure.is_hierarchical(level):
             own["group_concentration"] = given["group_concentration"] or dist.Gamma(
-                *(1.0, 0.01) if layer.dynamics == "markov" else (2.0, 1.0)
+                *(1.0, 0.01) if layer.dynamics == "markov" or layer.prior == "segments" else (2.0, 1.0)
             )
         if layer.dynamics and given["duration"] is not None:
             own["duration"] = given["duration"]

@@ -30,7 +30,7 @@ def run(line, status=0):
 
 def test_models_are_listed_with_their_strings():
     lines = {line.split()[0]: line.split()[1] for line in run("models").splitlines()}
-    assert len(lines) == 12
+    assert len(lines) == 14
     assert lines["hdp"] == sz.HDP().dos
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from numpyro.infer.util import log_density
 from proof import forward_sample, frequency_faults
-from scipy.special import logsumexp
+from scipy.special import betaln, gammaln, logsumexp
 from zoo_proof import GAPS, PRIOR, parameters_of
 
 import stickzoo as sz
@@ -161,3 +161,40 @@ def test_odds_that_pass_float32_within_a_group_can_turn_back():
     total = np.log(0.5) - 2.5 * np.log(2 * np.pi) - 18**2
     assert queries.log_evidence(mixture, data, parameters).sum() == pytest.approx(total)
     assert queries.best_path(mixture, data, parameters)[1][0] == 1
+
+
+@pytest.mark.parametrize("settings", [{"segments": [3, 2]}, pytest.param({"max_length": 2}, marks=pytest.mark.slow)])
+def test_tsms_boundaries_given_its_labels(settings):
+    """With the rates and the segments' weights summed out, the labels are Dirichlet-multinomial in each segment."""
+    sentence, label = np.array([0, 0, 1, 2, 2, 3, 4, 5, 6, 6, 7]), np.array([0, 0, 0, 1, 1, 0, 1, 1, 0, 1, 0])
+    document, shares = np.arange(8) // 5, np.array([[0.6, 0.4], [0.3, 0.7]])
+    model = sz.TSM(
+        2, segment_length=3, weights=sz.Dirichlet(1.0), group_concentration=2.0, components=WORDS, **settings
+    )
+    design = model._design(sz.Grouped.from_arrays(label, [document[sentence], sentence]))
+    mixture, data = design.fitted
+
+    def log_joint(boundary):
+        segment, cuts = np.cumsum(boundary) - 1, np.bincount(document, boundary)
+        if np.bincount(segment).max() > settings.get("max_length", 5) or list(cuts) != settings.get(
+            "segments", list(cuts)
+        ):
+            return -np.inf
+        counts, pseudo = np.zeros((segment[-1] + 1, 2)), 2 * shares[document[boundary > 0]]
+        np.add.at(counts, (segment[sentence], label), 1)
+        words = (gammaln(pseudo + counts) - gammaln(pseudo)).sum() - gammaln(2 + counts.sum(1)).sum()
+        return words + betaln(cuts, 2 + np.bincount(document) - cuts).sum()
+
+    states = np.array([x for x in itertools.product([0, 1], repeat=8) if x[0] and x[5]])
+    exact, blank = np.array(list(map(log_joint, states))), mixture.blank(data, design.steering).parameters
+    weights, labels = blank.weights[0], design.labels_from({"label": label})
+    weights = weights._replace(log_shared=weights.log_shared.at[:2, 0, 0].set(np.log(shares)))
+
+    def redraw(boundary, key):
+        own = weights._replace(boundary=boundary)
+        drawn = mixture.rows(data)[0].redraw(Dice(key, data.nesting), labels, own, blank.scalars, design.priors)[0]
+        return drawn.boundary, drawn.boundary[:8].astype(int)
+
+    run = jax.jit(lambda keys: jax.lax.scan(redraw, weights.boundary, keys)[1][20:])
+    visited, possible = np.array(list(map(run, jax.random.split(jax.random.key(0), (32, 500))))), np.isfinite(exact)
+    assert frequency_faults(visited, states[possible], np.exp(exact - logsumexp(exact))[possible]) == []

@@ -4,6 +4,7 @@ import itertools
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import numpyro.distributions as dist
 import pytest
 from zoo_geweke import ALPHA, DIAGONAL, DIRICHLET, DP, FULL, STAY, WORDS, faults
@@ -13,6 +14,7 @@ import stickzoo as sz
 from stickzoo.inference import Gibbs
 from stickzoo.inference.zoo import gibbs, weights
 
+SENTENCES = sz.Grouped.from_arrays(np.arange(10) % 3, [np.arange(10) // 7, [0, 0, 1, 2, 2, 3, 3, 4, 5, 5]])
 BAGS = sz.Grouped.from_counts([[1, 1, 0], [0, 0, 3], [0, 0, 0], [1, 0, 0], [0, 2, 0]])
 
 
@@ -43,6 +45,18 @@ CASES = {
         reals(OUTER, INNER),
     ),
     "ladp": ladp("BE-BE-CE"),
+    "tsm": (sz.TSM(3, segment_length=2.5, weights=DIRICHLET, group_concentration=ALPHA, components=WORDS), SENTENCES),
+    "stm": (
+        sz.STM(
+            3,
+            distributions=2,
+            weights=DP,
+            group_concentration=ALPHA,
+            sentence_concentration=DP.concentration,
+            components=WORDS,
+        ),
+        SENTENCES,
+    ),
 }
 MORE = {
     "dpmm of gaussians": (sz.DPMM(4, weights=DP, components=FULL), reals()),

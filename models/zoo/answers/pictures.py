@@ -19,10 +19,12 @@ if TYPE_CHECKING:
 _SEQUENCES, _GROUPS = 4, 60  # drawn, unless others are named
 
 
-def picture(posterior: Posterior, clusters: pd.DataFrame, groups: Sequence[Any] | None) -> "Figure":
+def picture(
+    posterior: Posterior, clusters: pd.DataFrame, groups: Sequence[Any] | None, cut: pd.DataFrame | None
+) -> "Figure":
     design, view, emission = posterior.design, posterior.design.view, posterior.design.emission
     structure, shares, panels = design.structure, posterior.fitted, list[Panel]()
-    is_sequence, owner_level = bool(structure.chains), structure.components.group
+    is_sequence, owner_level = bool(structure.chains) or cut is not None, structure.components.group
     step, top = steps_and_sequences(design, view) if is_sequence else (None, view.sequences)
     if owner_level is not None and not is_sequence:
         top = view.levels[owner_level]
@@ -45,11 +47,23 @@ def picture(posterior: Posterior, clusters: pd.DataFrame, groups: Sequence[Any] 
     elif not is_sequence:
         panels.append(scatter(values, shares[0].argmax(1)))
     if step is not None:
-        path = posterior.path(view).items()
-        bands = {m: view.averaged(x, view.levels[m], view.levels[0]) for m, x in path if view.levels[m] >= step}
+        if cut is None:
+            path = posterior.path(view).items()
+            bands = {m: view.averaged(x, view.levels[m], view.levels[0]) for m, x in path if view.levels[m] >= step}
+        else:  # TSM's segments, and their commonest labels
+            point = view.owners()[0]
+            bands = {0: np.repeat(cut["label"].to_numpy(), cut["units"])[point]}
+            edges = np.diff(np.repeat(np.arange(len(cut)), cut["units"])[point], prepend=-1) != 0
         for unit in chosen:
             own, title = holder == unit, "" if top is None else str(names[unit])
-            panels.append(ribbon(title, {m: x[own] for m, x in bands.items()}, None if values is None else values[own]))
+            panels.append(
+                ribbon(
+                    title,
+                    {m: x[own] for m, x in bands.items()},
+                    None if values is None else values[own],
+                    None if cut is None else edges[own],
+                )
+            )
     elif top is not None and owner_level is None:
         table = pd.DataFrame(view.averaged(shares[0], view.levels[0], top)[chosen, : len(clusters)], index=wanted)
         above = shares.get(len(view.levels) - 1)
@@ -63,6 +77,8 @@ def picture(posterior: Posterior, clusters: pd.DataFrame, groups: Sequence[Any] 
 
 def steps_and_sequences(design: Design, view: View) -> tuple[int, int | None]:
     """The data's levels of the lowest chain's units, and of the groups in which it starts afresh."""
+    if design.cutting is not None:
+        return view.levels[1], view.levels[2]
     level = design.structure.chains[0]
     return view.levels[level], (*view.levels, view.root)[design.structure.chain_group(level)]
 

@@ -41,7 +41,7 @@ class Posterior:
             int(self.draws.traces["log_likelihood"].mean(1).argmax()),
             np.asarray(design.fitted[1].observed),
         )
-        for level in (m for m in structure.clustered if structure.owner(m).group is None):
+        for level in (m for m in structure.reported if structure.owner(m).group is None):
             kinds = np.zeros(structure.clusters(level), int)
             if level == 0 and design.emission.fixed is not None:
                 kinds = np.arange(len(kinds))
@@ -97,15 +97,16 @@ class Posterior:
 
     def _averaged(self, samples: Samples, filtered: bool = False, with_paths: bool = False) -> _Averaged:
         structure, sums, paths = self.design.structure, dict[int, np.ndarray](), list[Path]()
-        owners = {m: samples.holder(m, structure.owner(m).group) for m in structure.clustered}
+        owners = {m: samples.holder(m, structure.owner(m).group) for m in structure.reported}
 
         def reordered(level: int, table: np.ndarray, order: np.ndarray) -> np.ndarray:
             return table[:, order[0]] if len(order) == 1 else np.take_along_axis(table, order[owners[level]], 1)
 
         for sample in samples.each(self.agreeing):
             orders = {}
-            for level, padded in (samples.filtered if filtered else samples.smoothed)(sample).items():
-                if not np.isfinite(own := samples.real(level, padded)).all():
+            shares = (samples.filtered if filtered else samples.smoothed)(sample)
+            for level in structure.reported:
+                if not np.isfinite(own := samples.real(level, shares[level])).all():
                     raise FloatingPointError(
                         "the labels' probabilities are not finite; are the priors or the data extreme?"
                     )

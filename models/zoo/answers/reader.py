@@ -13,11 +13,13 @@ from stickzoo.data import InputError, View, as_points, notify
 from stickzoo.inference import Sharing, named
 
 from ...fixed import Gaussians
+from ...news.gibbs import presses_on
 from ...results import Score, with_ids
 from ..fitting.design import Design
 from ..fitting.words import WordEmission
 from . import pictures, scoring
 from .alignment import SIZEABLE, sizes_within
+from .boundaries import boundaries
 from .posterior import Posterior
 
 if TYPE_CHECKING:
@@ -51,6 +53,12 @@ class ZooReader:
             columns |= {
                 named("path", m): view.averaged(x, view.levels[m], target) for m, x in path if target <= view.levels[m]
             }
+        if self.design.cutting is not None and target <= view.levels[1]:
+            probability, starts = boundaries(self.posterior, view)
+            segment, group = np.cumsum(starts), view.owners()[1]
+            columns["segment"] = view.averaged(segment - segment[np.searchsorted(group, group)], view.levels[1], target)
+            if target == view.levels[1]:
+                columns["boundary"] = probability
         if target == 0 and view.data.vocabulary is not None:
             columns["word"] = np.array([*view.data.vocabulary, ""], dtype=object)[view.items(view.data.values, -1)]
         elif target == view.row_level and view.data._details is not None:
@@ -58,7 +66,7 @@ class ZooReader:
         return with_ids(view.ids(target), columns).iloc[view.input_order(target)].reset_index(drop=True)
 
     def probabilities(self, new: Any, level: int | None, of: int, filtered: bool) -> pd.DataFrame:
-        if of not in (levels := [m + 1 for m in self.design.structure.clustered]):
+        if of not in (levels := [m + 1 for m in self.design.structure.reported]):
             raise InputError(f"this model clusters level(s) {', '.join(map(str, levels))}, not level {of!r}")
         if filtered and (not self.is_sequence or self.design.structure.mask == "once"):
             raise InputError("only a model with a chain, and without mask='once', has filtered probabilities")
@@ -69,15 +77,27 @@ class ZooReader:
         return pd.DataFrame(table).rename_axis(columns=named("label", of - 1))
 
     def segments(self, new: Any) -> pd.DataFrame:
-        if not self.is_sequence:
+        if not self.is_sequence and self.design.cutting is None:
             raise InputError("only a sequence model has segments; see labels()")
         view = self._view(new)
-        (level, sequence), path = pictures.steps_and_sequences(self.design, view), self.posterior.path(view)
-        path = {m: view.averaged(x, view.levels[m], level) for m, x in path.items() if view.levels[m] >= level}
+        (level, sequence), labels = pictures.steps_and_sequences(self.design, view), {}
         owner = view.holder(sequence)[view.first_items(level)]
-        kept = view.is_value if level == 0 else np.ones(len(owner), bool)
-        owner, labels = owner[kept], {named("label", m): own[kept] for m, own in path.items()}
-        first = np.flatnonzero(np.diff([owner, *labels.values()], prepend=-1).any(0))
+        if self.design.cutting is not None:  # a segment's label is its commonest
+            starts = boundaries(self.posterior, view).starts
+            first, point = (
+                np.flatnonzero(starts),
+                np.flatnonzero(np.diff(np.cumsum(starts)[view.owners()[0]], prepend=0)),
+            )
+            labels["label"] = np.add.reduceat(self.posterior.probabilities(view)[0], point).argmax(1)[
+                np.cumsum(starts) - 1
+            ]
+        else:
+            kept = view.is_value if level == 0 else np.ones(len(owner), bool)
+            for m, path in self.posterior.path(view).items():
+                if view.levels[m] >= level:
+                    labels[named("label", m)] = view.averaged(path, view.levels[m], level)[kept]
+            owner = owner[kept]
+            first = np.flatnonzero(np.diff([owner, *labels.values()], prepend=-1).any(0))
         length, owner, opening = np.diff(first, append=len(owner)), owner[first], np.searchsorted(owner, owner[first])
         ids = pd.DataFrame(index=[0]) if sequence is None else view.ids(sequence)
         columns = {"segment": np.arange(len(first)) - np.searchsorted(owner, owner)}
@@ -122,11 +142,13 @@ class ZooReader:
         return scoring.score(self.posterior, self._view(new, quiet=True))
 
     def plot(self, groups: Sequence[Any] | None) -> "Figure":
-        return pictures.picture(self.posterior, self.clusters(), groups)
+        return pictures.picture(
+            self.posterior, self.clusters(), groups, self.segments(None) if self.design.cutting else None
+        )
 
     def headline(self) -> str:
         structure, counts = self.design.structure, {}
-        for level in structure.clustered:
+        for level in structure.reported:
             if level in self.posterior.alignments:
                 counts[level] = f"{(self.posterior.alignments[level].shares >= SIZEABLE).sum()}"
             else:
@@ -137,17 +159,25 @@ class ZooReader:
 
     def notices(self) -> list[str]:
         design, draws, found = self.design, self.posterior.draws, []
-        for level in design.structure.clustered:
+        for level in design.structure.reported:
             layer, fixed = design.structure.layers[level], level == 0 and design.emission.fixed is not None
             if (
                 layer.prior == "sticks"
                 and not (fixed or (level == 0 and design.mask))
                 and self._most_used(level) >= 0.95 * layer.size
             ):
-                where = f" at level {level + 1}" * (len(design.structure.clustered) > 1)
+                where = f" at level {level + 1}" * (len(design.structure.reported) > 1)
                 found.append(
                     f"nearly all of max_clusters={layer.size}{where} are in use, so the truncation binds; raise it"
                 )
+        if (
+            design.cutting is not None
+            and design.cutting.max_length < np.bincount(design.view.owners()[1]).max()
+            and presses_on(design.cutting.max_length, draws.thinned["boundary"])
+        ):
+            found.append(
+                f"segments come near max_length={design.cutting.max_length}, so longer ones may have been cut; raise it"
+            )
         if len(agreeing := self.posterior.agreeing) < draws.shape[0]:
             found.append(
                 f"the chains disagree on the clusters, so the labels come from the best {len(agreeing)} of "
@@ -187,9 +217,10 @@ class ZooReader:
         )
 
     def _target(self, view: View, level: int | None) -> int:
-        if level not in (None, *range(1, len(view.levels) + 1)):
-            raise InputError(f"this model has {len(view.levels)} level(s), not level {level!r}")
-        return view.row_level if level is None else view.levels[level - 1]
+        levels = [own for own, x in zip(view.levels, self.design.structure.layers, strict=True) if x.prior != "ordered"]
+        if level not in (None, *range(1, len(levels) + 1)):
+            raise InputError(f"this model has {len(levels)} level(s), not level {level!r}")
+        return view.row_level if level is None else levels[level - 1]
 
     def _view(self, new: Any, quiet: bool = False) -> View:
         if new is None:

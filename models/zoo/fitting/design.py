@@ -3,14 +3,26 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import numpy as np
-from jaxtyping import Bool
+from jaxtyping import Bool, Int
 
 from stickzoo.data import Grouped, View
-from stickzoo.inference import Data, Labels, Mixture, Parameters, Prior, Steering, Structure, Weights, named, nest
+from stickzoo.inference import (
+    Data,
+    Labels,
+    Mixture,
+    Parameters,
+    Prior,
+    Steering,
+    Structure,
+    Weights,
+    named,
+    nest,
+    spans_of,
+)
 
 from ...results import Arrays
 from ..allowed import Allowed
@@ -19,7 +31,19 @@ from .size import check_arrays
 from .words import WordEmission, padded
 
 _PROBES = 20_000  # labels of each level in a thinned draw, to align the draws by
-_WEIGHTS = ("log_weights", "log_shared_weights", "stick_order")  # the fields of `Weights`, as a fit names them
+_WEIGHTS = (
+    "log_weights",
+    "log_shared_weights",
+    "stick_order",
+    "boundary",
+)  # the fields of `Weights`, as a fit names them
+
+
+class Cutting(NamedTuple):
+    """TSM's limits on the fitted data's segments."""
+
+    max_length: int
+    counts: Int[np.ndarray, " group"] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +54,7 @@ class Design:
     view: View
     view_of: Callable[[Grouped], View]  # for new data
     mask: Allowed | None = None
+    cutting: Cutting | None = None
 
     @property
     def priors(self) -> dict[str, Prior]:
@@ -51,6 +76,9 @@ class Design:
         check_arrays(self, view, 0 if patterns is None else len(patterns))
         allowed = None if self.mask is None else padded(self.allowed(view), True)
         data = Data(values, observed, nest(self.structure, view.owners()), allowed)  # type: ignore[arg-type]
+        if self.cutting is not None:
+            counts = self.cutting.counts if view is self.view else None
+            data = data._replace(spans=spans_of(np.bincount(view.owners()[1]), self.cutting.max_length, counts))
         return Mixture(self.structure, family), jax.device_put(data)
 
     def allowed(self, view: View) -> Bool[np.ndarray, "group label"]:
@@ -74,7 +102,8 @@ class Design:
         if not self.emission.fixed:
             arrays |= {name: np.asarray(x)[: self.components] for name, x in parameters.components._asdict().items()}
         for level, weights in parameters.weights.items():
-            groups = self.structure.layers[level].sharing.group, *[self.structure.scope(level).group] * 2
+            own, scope = self.structure.layers[level].sharing.group, self.structure.scope(level).group
+            groups = own, scope, scope, own
             for name, table, axes, group in zip(
                 _WEIGHTS, weights, table_axes(self.structure, level), groups, strict=True
             ):
@@ -93,7 +122,7 @@ class Design:
         """The inverse, in the shapes of `blank`. For new data, the groups' own tables stay blank."""
 
         def restored(name: str, like: Any, by_group: bool = False) -> Any:
-            if name not in arrays or (by_group and not own_groups):
+            if like is None or name not in arrays or (by_group and not own_groups):
                 return like
             saved = arrays[name].reshape(-1, *like.shape[1:]) if like.ndim else arrays[name]
             return np.concatenate([saved, np.asarray(like)[len(saved) :]]) if by_group else saved
@@ -115,7 +144,7 @@ def table_axes(structure: Structure, level: int) -> list[tuple[str, ...]]:
         group = "" if sharing.group is None else named("level", sharing.group)
         context = (named("cluster", m) if m in sharing.clusters else "" for m in structure.above(level))
         found.append((group, *context, *[named("previous", level)] * previous, own))
-    return found
+    return [*found, found[0][:1]]
 
 
 def dimensions(structure: Structure) -> dict[str, tuple[str, ...]]:

@@ -103,14 +103,14 @@ def cvb(
 
 
 def _rounds(design: Design) -> int:
-    return 3 + len(design.structure.clustered)
+    return 3 + len(design.structure.reported)
 
 
 def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int, draws: int, keep: int) -> Draws:
     mixture, data = design.fitted
 
     def kept(state: MixtureState) -> Arrays:
-        labels = {m: mixture.cluster(data, state.labels, m) for m in design.structure.clustered}
+        labels = {m: mixture.cluster(data, state.labels, m) for m in design.structure.reported}
         probes = {named("label", m): np.asarray(own, np.int32)[design.probed(m)] for m, own in labels.items()}
         return design.to_arrays(state.parameters) | probes
 

@@ -6,15 +6,24 @@ from dataclasses import replace
 import jax
 import numpy as np
 
-from stickzoo.inference import Labels, Sharing, named, without_returns
+from stickzoo.inference import Labels, Layer, Sharing, Structure, named, without_returns
 
 from .design import Design
 
+_BLOCK = 5  # sentences
 _ROOM = 40  # shared clusters, for a level whose owners have that many in all
 
 
 def unmasked(design: Design) -> Design:
     return replace(design, structure=replace(design.structure, mask=None), mask=None)
+
+
+def in_blocks(design: Design) -> Design:
+    """For STM and TSM: the HDP or LDA, with a few sentences for each document."""
+    points = design.structure.layers[0]
+    points = replace(points, prior="sticks" if points.prior == "sticks" else "dirichlet", sharing=Sharing(1))
+    priors = {name: design.weight_priors[name] for name in ("concentration", "group_concentration")}
+    return Design(Structure((points, Layer())), priors, design.emission, design.view.in_blocks(_BLOCK), design.view_of)
 
 
 def shared(design: Design) -> Design:

@@ -24,6 +24,8 @@ def check_arrays(design: "Design", view: View, patterns: int = 0) -> None:
         gathered = "patterns of missing values x " * bool(patterns)
         one = _one_component(design) * (structure.clusters(0) if patterns or structure.components.group else 1)
         needs[f"{gathered}clusters x values squared"] = one * max(patterns * units[structure.components.group], _CHUNK)
+    if design.cutting is not None:
+        needs["sentences x max_length"] = units[1] * design.cutting.max_length
     for stage in structure.stages():
         # The levels whose labels the evidence is kept apart for.
         keys = [structure.components, *(layer.sharing for layer in structure.layers[: stage.stop])]

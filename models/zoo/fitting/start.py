@@ -48,6 +48,8 @@ class Start:
         design, structure = self.design, self.design.structure
         if structure.mask:
             return self._under_mask(init, count, tries, rounds)
+        if structure.is_special:
+            return self._from_blocks(init, count, tries, rounds)
         if not structure.is_plain and (rounds or init is None):
             found = self._relaxed(relaxed.shared(design), init, count, tries, rounds)[0]
             return self._carried(found, lambda labels: relaxed.owned(design, labels))
@@ -119,6 +121,17 @@ class Start:
         (blank,) = self.gibbs.init(1)
         return [blank._replace(labels=change(state.labels), completed=state.completed) for state in states]
 
+    def _from_blocks(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
+        if rounds or init is None:
+            found = self._relaxed(relaxed.in_blocks(self.design), init, count, tries, rounds)[0]
+        else:
+            found = self._given(init, count)
+        data, (blank,) = self.design.fitted[1], self.gibbs.init(1)
+        above = blank.labels[1:]
+        if 1 in self.design.structure.clustered:  # STM's sentences take its distributions in turn
+            above = (data.nesting.ancestor(1, 2) % self.design.structure.layers[1].size, *above[1:])
+        return self._carried(found, lambda labels: (labels[0], *above))
+
     def _under_mask(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
         design, rng, is_table = self.design, np.random.default_rng(self.seed), self.design.structure.mask == "table"
 
@@ -153,7 +166,7 @@ class Start:
         return states
 
     def _labels(self, init: Any, mixture: Mixture, rng: np.random.Generator) -> dict[int, np.ndarray]:
-        design, sizes = self.design, {m: mixture.structure.layers[m].size for m in mixture.structure.clustered}
+        design, sizes = self.design, {m: mixture.structure.layers[m].size for m in mixture.structure.reported}
         if init is None or isinstance(init, str):
             return {m: rng.permutation(design.units(m)) % size for m, size in sizes.items() if init == "all"}
         if isinstance(init, Fit):

@@ -31,6 +31,8 @@ def simulate(
     seed: int,
 ) -> Simulation:
     structure, components = model._structure(), vars(model)["components"]
+    if vars(model).get("segments") is not None:
+        raise InputError("a known number of segments is an observation; simulate from replace(segments=None)")
     if dimensions is not None and vocabulary is not None:
         raise InputError("give either dimensions, for real values, or vocabulary, for words")
     names: Any = None
@@ -41,7 +43,7 @@ def simulate(
     elif (
         vocabulary is not None
         or isinstance(components, Categorical | Multinomial)
-        or (components is None and dimensions is None and "cvb" in model._defaults.methods)
+        or (components is None and dimensions is None and ("cvb" in model._defaults.methods or structure.is_special))
     ):
         names = [f"w{i}" for i in range(whole("vocabulary", 200 if vocabulary is None else vocabulary, 1))]
 
@@ -76,19 +78,23 @@ def simulate(
 
     def draw(key: jax.Array) -> dict[str, jax.Array]:
         trace = handlers.trace(handlers.seed(model.program, key)).get_trace(blank, observed=False)
-        return {name: site["value"] for name, site in trace.items()}
+        return {name: site["value"] for name, site in trace.items() if name != "lengths"}
 
     sites = jax.device_get(compiled()(draw)(jax.random.key(seed)))
     values = sites.pop("words") if names is not None else sites.pop("values").astype(float)
     if not np.isfinite(values).all():
         raise InputError("the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points")
     table, view = design.view.ids(design.view.row_level), design.view
-    drawn = {
-        m: view.averaged(sites.pop(named("label", m)), view.levels[m], view.row_level) for m in structure.clustered
-    }
-    for level in structure.clustered:  # a label is counted together with those above that it belongs to
+    drawn = {m: view.averaged(sites.pop(named("label", m)), view.levels[m], view.row_level) for m in structure.reported}
+    for level in structure.reported:  # a label is counted together with those above that it belongs to
         levels = sorted([level, *structure.owner(level).clusters], reverse=True)
         table[named("label", level)] = np.ravel_multi_index(
             [drawn[m] for m in levels], [structure.layers[m].size for m in levels]
+        )
+    if "boundary" in sites:
+        group = view.owners()[1]
+        segment = np.cumsum(sites["boundary"])
+        table["segment"] = view.averaged(
+            segment - segment[np.searchsorted(group, group)], view.levels[1], view.row_level
         )
     return Simulation(replace(blank, values=values), table, sites)

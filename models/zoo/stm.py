@@ -1,0 +1,60 @@
+"""The subtle topic model."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import jax.numpy as jnp
+
+from stickzoo.inference import Layer, Prior, Sharing, Structure
+
+from ..priors import DP, checked, whole
+from .model import Defaults, ZooModel
+from .programs.given import Given, dirichlet, labels, sticks
+from .settings import Components, Priors
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class STM(ZooModel):
+    """Find topics that only a few sentences dwell on (Das, Bhattacharya, Bhattacharyya and Gopinath, 2013).
+
+        shared ~ GEM(concentration), truncated at max_clusters
+        a document has several distributions over topics, each ~ Dirichlet(group_concentration x shared)
+        a sentence's weights over those ~ GEM(sentence_concentration)
+        a token picks a distribution by those weights, its label from that, and its word from components[label]
+
+    With `distributions=1` it is the HDP. See docs/models/stm.md.
+    """
+
+    max_clusters: int | None = None
+    _: KW_ONLY
+    distributions: int = 5
+    weights: DP | None = None
+    group_concentration: Priors = None
+    sentence_concentration: Prior = 1.0
+    components: Components = None
+
+    _DOS = "C-F-F;F-G-NP;N;N"
+    _POINT_LEVELS = 2  # a token's choice of distribution is a level of its own
+    _defaults = Defaults(sizes=(50,))
+
+    def __post_init__(self) -> None:
+        vars(self)["distributions"] = whole("distributions", self.distributions, 1)
+        vars(self)["sentence_concentration"] = checked("sentence_concentration", self.sentence_concentration)
+        super().__post_init__()
+
+    def _bare(self) -> Structure:
+        topics = replace(super()._bare().layers[0], sharing=Sharing(3, frozenset([1])))
+        return Structure((topics, Layer(self.distributions, "ordered", None, Sharing(2)), Layer(), Layer()))
+
+    def _priors(self) -> dict[str, Prior]:
+        return super()._priors() | {"concentration_2": self.sentence_concentration}
+
+    def _program(self, given: Given) -> None:
+        sentence, count = given.group(2), given.clusters(2)
+        log_weights_2 = sticks("log_weights_2", given.hyper("concentration", 2), given.units(3), count)
+        choice = labels("label_2", log_weights_2[sentence], given.units())
+
+        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), given.clusters()))
+        log_weights = dirichlet(
+            "log_weights", given.hyper("group_concentration") * shared, given.units(4), count, given.clusters()
+        )
+        given.emit(labels("label", log_weights[given.group(3)[sentence], choice], given.units()))

@@ -1,0 +1,91 @@
+"""The topic segmentation model."""
+
+from dataclasses import KW_ONLY, dataclass, replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro
+import numpyro.distributions as dist
+
+from stickzoo.data import Grouped, InputError
+from stickzoo.inference import Layer, Prior, Sharing, Structure
+
+from ..counts import Counts, checked_counts, known_counts
+from ..priors import Dirichlet, checked, whole
+from .fitting.design import Cutting, Design
+from .model import Defaults, ZooModel
+from .programs.given import Given, changes, dirichlet, labels
+from .settings import Components, Priors
+
+_LONGEST = 128  # units in a segment, unless the data or the known counts call for another limit
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TSM(ZooModel):
+    """Cut documents into segments, each with its own shares of common topics (Du, Buntine and Johnson, 2013).
+
+        a document's shares ~ Dirichlet(concentration);  its rate ~ Beta(1, segment_length - 1)
+        each gap between its sentences is a boundary at that rate
+        a segment's weights ~ Dirichlet(group_concentration x shares);  label ~ those;  token ~ components[label]
+
+    `segments` is their known number: one for all documents, one for each, or a dict by document. No segment is longer
+    than `max_length`. See docs/models/tsm.md.
+    """
+
+    clusters: int | None = 20
+    _: KW_ONLY
+    segments: Counts | None = None
+    segment_length: float = 10.0
+    max_length: int | None = None
+    weights: Dirichlet | None = None
+    group_concentration: Priors = None
+    components: Components = None
+
+    _DOS = "C-F-F;C-G-P;G-NP-S;N"
+    _defaults = Defaults(sizes=(20,))
+
+    def __post_init__(self) -> None:
+        if not isinstance(length := checked("segment_length", self.segment_length), float) or length <= 1:
+            raise InputError(f"segment_length is a number of sentences above 1, not {self.segment_length!r}")
+        vars(self).update(segment_length=length, segments=checked_counts(self.segments, "segments"))
+        if self.max_length is not None:
+            vars(self)["max_length"] = whole("max_length", self.max_length, 1)
+        super().__post_init__()
+
+    def _bare(self) -> Structure:
+        return Structure((Layer(1, "segments", None, Sharing(1)), Layer(), Layer()))
+
+    def _priors(self) -> dict[str, Prior]:
+        return super()._priors() | {"segment_length": self.segment_length}
+
+    def _design(self, data: Grouped) -> Design:
+        design = super()._design(data)
+        lengths = np.bincount(design.view.owners()[1])
+        counts = known_counts(self.segments, design.view.names(design.view.levels[2]), lengths, "segments")
+        mean = np.ceil(lengths / (lengths if counts is None else counts)).max()
+        longest = self.max_length or int(min(max(_LONGEST, 2 * mean), lengths.max()))
+        if longest < mean:
+            raise InputError(f"max_length={longest} is too short for the known numbers of segments")
+        return replace(design, cutting=Cutting(longest, counts))
+
+    def _program(self, given: Given) -> None:
+        document, cutting = given.group(2), given.design.cutting
+        assert cutting is not None
+        rate = numpyro.sample("rate", dist.Beta(1.0, self.segment_length - 1).expand((given.units(3),)).to_event(1))
+        chance = jnp.where(changes(document), 1, jnp.asarray(rate)[document])
+        boundary = jnp.asarray(numpyro.sample("boundary", dist.Bernoulli(chance).to_event(1)))
+        first = jax.lax.cummax(jnp.where(boundary, jnp.arange(len(document)), 0))
+        possible = (jnp.arange(len(document)) - first < cutting.max_length).all()
+        if cutting.counts is not None:
+            possible &= (jax.ops.segment_sum(boundary, document, given.units(3)) == cutting.counts).all()
+        numpyro.factor("lengths", jnp.where(possible, 0, -jnp.inf))
+
+        # Every sentence has weights, and a segment uses those of its first.
+        shares = jnp.exp(
+            dirichlet("log_shared_weights", given.hyper("concentration"), given.units(3), given.clusters())
+        )
+        log_weights = dirichlet(
+            "log_weights", given.hyper("group_concentration") * shares[document], len(document), given.clusters()
+        )
+        given.emit(labels("label", log_weights[first[given.group()]], given.units()))

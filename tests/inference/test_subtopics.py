@@ -1,0 +1,122 @@
+"""Geweke's test for the sweep with sub-topics, cue words and sentence vectors."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+from numpyro import handlers
+from proof import GRAINS, geweke_faults, tiny
+
+import stickzoo as sz
+from stickzoo.data import Transcripts
+from stickzoo.inference import Cues, FreshStories, Hyper, State, Subtopics, Vectors, lay_out, with_signals
+from stickzoo.inference.news import subtopics
+from stickzoo.models.news.program import news_program
+
+# Only the sizes matter.
+TEXT = Transcripts(tiny([[0, 0], [0], [0, 0], [], [0, 0]], [[0], [0, 0], [0, 0]], [[0, 0], [0]]))
+HAS_CUE = np.arange(20).reshape(10, 2) % 3 > 0
+CUES, VECTORS = Cues(2 * ~HAS_CUE, np.ones((2, 2))), Vectors(np.zeros((10, 2)), np.array([1.5, 0.5]))
+PRIORS = sz.News(
+    story_length=dist.Uniform(1.5, 5.0),
+    length_shape=dist.LogNormal(0.7, 0.7),
+    story_concentration=dist.LogNormal(1.2, 0.5),
+    category_concentration=dist.Gamma(8.0, 1.0),
+    passage_concentration=dist.LogNormal(0.7, 0.6),
+    passage_stickiness=dist.Beta(3.0, 3.0),
+)._priors()
+
+
+def forward_sample(key, given=None):
+    program = handlers.seed(handlers.condition(news_program, given or {}), key)
+    trace = handlers.trace(program).get_trace(TEXT, None, PRIORS, 1, 4, None, None, CUES, VECTORS)
+    return {name: site["value"] for name, site in trace.items()}
+
+
+def corpus_of(words, cues, vectors):
+    corpus, slots = lay_out(words, TEXT.sentence, TEXT.lengths, 3, 4, None, GRAINS)
+    said = np.full(HAS_CUE.shape, 2)
+    said[HAS_CUE] = cues
+    return with_signals(corpus, slots, CUES._replace(word=said), VECTORS._replace(point=vectors)), slots
+
+
+def state_of(sites, corpus, slots):
+    boundary, passage = (
+        jnp.ones(len(corpus.units.real), bool).at[slots].set(sites[x] > 0) for x in ("boundary", "passage")
+    )
+    sentence = jnp.zeros(len(boundary), int).at[slots].set(jnp.arange(len(slots)))[corpus.tokens.unit]
+    first = jax.lax.cummax(jnp.where(sites["boundary"], jnp.arange(len(slots)), 0))
+    background = jnp.pad(sites["log_background"], (0, 1), constant_values=-1e20)
+    return State(
+        {name: sites[name] for name in PRIORS}, background, background[None], 0 * boundary, boundary, None, None, passage,
+        sites["log_base"][jnp.asarray(TEXT.transcript)[sentence], corpus.tokens.word], sites["log_story"][first[sentence], corpus.tokens.word],
+    )  # fmt: skip
+
+
+def statistics(sites, state, corpus, slots):
+    boundary, passage, words, real = state.boundary[slots], state.passage[slots], sites["words"], corpus.tokens.real
+    found = {name: jnp.log(x) for name, x in state.scalars.items()}
+    found |= {f"{name} squared": x**2 for name, x in found.items()}
+
+    def alike(opens):
+        own = jnp.cumsum(opens)[TEXT.sentence]
+        return ((words == words[:, None]) & (own == own[:, None])).sum()
+
+    return found | {
+        "stories": boundary.sum(),
+        "passages": passage.sum(),
+        "first gap": boundary[1],
+        "last gap": passage[4] & ~boundary[4],
+        "words alike in a story": alike(boundary),
+        "words alike in a passage": alike(passage),
+        "subjects of the words": jnp.exp(state.log_subject).sum(where=real),
+        "stories of the words": jnp.exp(state.log_story).sum(where=real),
+        "spread of the background": jnp.exp(2 * state.log_background).sum(),
+        "steps within stories": ((jnp.diff(sites["vectors"], axis=0) ** 2).sum(1) * ~boundary[1:]).sum(),
+        "cues alike": (
+            (sites["cues"] == sites["cues"][:, None]) & (lambda x: x == x[:, None])(boundary[HAS_CUE.nonzero()[0]])
+        ).sum(),
+    }
+
+
+def faults(chains=32, sweeps=300):
+    kernel, slots = Subtopics(FreshStories(1, 4)), corpus_of(TEXT.words, 0, VECTORS.point)[1]
+
+    def corpora(sites):
+        each = zip(*(np.asarray(sites[name]) for name in ("words", "cues", "vectors")), strict=True)
+        return jax.tree.map(lambda *x: np.stack(x), *(corpus_of(*own)[0] for own in each))
+
+    @jax.jit
+    @jax.vmap
+    def alternate(key, sites, corpus):
+        k_sweep, k_data = jax.random.split(key)
+        start = state_of(sites, corpus, slots)
+        state = jax.lax.scan(
+            lambda x, key: (kernel.step(key, x, corpus, Hyper(PRIORS))[0], None), start, jax.random.split(k_sweep, 2)
+        )[0]
+        held = state.scalars | {"log_background": state.log_background[:3]}
+        held |= {name: getattr(state, name)[slots].astype(int) for name in ("boundary", "passage")}
+        return forward_sample(k_data, held), statistics(sites, state, corpus, slots)
+
+    k_direct, k_chain = jax.random.split(jax.random.key(0))
+    joint, found = jax.jit(jax.vmap(forward_sample))(jax.random.split(k_direct, 16 * sweeps + chains)), []
+    sites, joint = jax.tree.map(lambda x: x[:chains], joint), jax.tree.map(lambda x: x[chains:], joint)
+    for keys in jax.random.split(k_chain, (sweeps, chains)):
+        sites, values = alternate(keys, sites, corpora(sites))
+        found.append(jax.device_get(values))
+    direct = jax.jit(jax.vmap(lambda x, corpus: statistics(x, state_of(x, corpus, slots), corpus, slots)))(
+        joint, corpora(joint)
+    )
+    return geweke_faults(direct, jax.tree.map(lambda *x: np.stack(x, axis=1), *found))
+
+
+@pytest.mark.parametrize("sweeps", [300, pytest.param(3000, marks=pytest.mark.slow)])
+def test_a_sweep_keeps_the_joint(sweeps):
+    assert faults(sweeps=sweeps) == []
+
+
+@pytest.mark.slow
+def test_letting_echoes_speak_for_the_story_is_caught(monkeypatch):
+    monkeypatch.setattr(subtopics, "only", lambda corpus, kept: corpus)
+    assert any("biased" in fault for fault in faults())
