@@ -1,6 +1,6 @@
 """DoS strings: a sweep beside the same model's by name, and structures without a name on real data.
 
-python benchmarks/strings.py CORPORA [--only sweeps,mocap,schools]
+python benchmarks/strings.py CORPORA [--only sweeps,mocap]
 """
 
 import argparse
@@ -72,29 +72,6 @@ def ranked(models: dict, folds: list[tuple[sz.Grouped, sz.Grouped]], group: str)
         )
 
 
-def schools(folder: Path) -> None:
-    """Pupils' reading and maths in one grade, in classes in schools. Every fourth school is held out."""
-    pupils = pd.read_csv(find(folder, "star.csv")).query("gr == '1'").dropna(subset=["read", "math"])
-    parts = (pupils[(pupils["sch"] % 4 == 0) == held] for held in (False, True))
-    folds = [tuple(sz.Grouped.from_frame(part, ["sch", "tch"], values=["read", "math"]) for part in parts)]
-    named = {
-        "one Gaussian": sz.GMM(1),
-        "DPMM": sz.DPMM(),
-        "HDP": sz.HDP(),
-        "NDP": sz.NDP(),
-        "MLCHDP": sz.MLCHDP(components=sz.Gaussian()),
-    }
-    ranked(
-        named
-        | {
-            dos: sz.from_dos(dos)
-            for dos in ("C-F;C-NP;NP", "C-F-F;G-G-NP;N;N", "C-F-F;C-F-NP;G-NP;N", "C-F-F;F-G-NP;N;N")
-        },
-        folds,
-        "sch",
-    )
-
-
 def mocap(folder: Path) -> None:
     """Twelve joint angles in six recordings, of which two at a time are held out."""
     frames = pd.read_csv(find(folder, "sensor_data_per_tstep.csv"))
@@ -115,4 +92,4 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for part in arguments.only.split(","):
         print(part)
-        {"sweeps": sweeps, "mocap": mocap, "schools": schools}[part](arguments.folder)
+        {"sweeps": sweeps, "mocap": mocap}[part](arguments.folder)

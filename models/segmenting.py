@@ -19,7 +19,7 @@ from .zoo.hdphmm import HDPHMM
 from .zoo.ladp import LaDP
 from .zoo.tsm import TSM
 
-_TOPICS = 50
+_TOPICS = 50  # for the chains
 _USUAL_LENGTH = 10  # sentences, for the chains, which left to themselves switch within every sentence
 _TAKES = {
     "news": ("categories", "stories", "recurring", "vectors"),
@@ -63,7 +63,8 @@ def segmented(
         fit = news.fit(text.data if vectors is None or vectors is False else text.data.with_vectors(vectors), **options)
         return Segmented(fit, fit.labels(level=2), fit.segments())
     if model == "tsm":
-        fit = TSM(_TOPICS, segments=stories).fit(text.data, **options)
+        topics = int(np.clip(len(text.transcript) // 100, 10, 100))
+        fit = TSM(topics, segments=stories).fit(text.data, warmup=150, draws=60, **options)
         table = fit.labels(level=2).iloc[np.argsort(text.input_order(2))]
         starts = (np.diff(table["segment"], prepend=-1) != 0) | (text.position == 0)
         answer = _answer(starts, 0 * text.position, np.cumsum(starts) - 1, table["boundary"].to_numpy())

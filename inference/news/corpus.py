@@ -122,8 +122,8 @@ def lay_out(
         Repeats(*_padded(bucket(len(repeats[0]), grains.repeats), *repeats)),
         Units(*_padded(len(real), real, by_unit(transcript, rows - 1), by_unit(position), by_unit(sizes))),
         Extents(*_padded(rows, lanes.offsets, lengths, np.cumsum(totals) - totals, totals, counts)),
-        *_padded(lanes.number, real.reshape(lanes.number, -1).sum(1)),
-        *_padded(bucket(vocabulary, grains.words), np.ones(vocabulary, dtype=bool)),
+        _padded(lanes.number, real.reshape(lanes.number, -1).sum(1))[0],
+        _padded(bucket(vocabulary, grains.words), np.ones(vocabulary, dtype=bool))[0],
     )
     return corpus, slots
 

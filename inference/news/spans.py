@@ -23,10 +23,12 @@ def score_spans(
     # Every path covers every unit, so a constant per unit cancels. Removing it keeps the sums small for float32.
     centre = alone.max(1, keepdims=True)
 
-    def log_given(copies: Float[Array, " repeat"]) -> Float[Array, "repeat category"]:
-        return jnp.logaddexp(log_base[repeats.token], jnp.log(copies / concentration)[:, None])
-
-    gain = log_given(repeats.after) - log_given(repeats.before)
+    # One log for each repeat. With no earlier copy the base stays in logs, where it cannot underflow.
+    own, had_copy = log_base[repeats.token], (repeats.before > 0)[:, None]
+    base = jnp.exp(log_base)[repeats.token]
+    after, before = (base + (copies / concentration)[:, None] for copies in (repeats.after, repeats.before))
+    gain = jnp.log(after / jnp.where(had_copy, before, 1)) - jnp.where(had_copy, 0, own)
+    gain = jnp.where((repeats.after > repeats.before)[:, None], gain, 0)
     gains = jnp.zeros((max_length, *empty.shape)).at[repeats.distance, tokens.unit[repeats.token]].add(gain)
 
     def lengthen(

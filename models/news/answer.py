@@ -39,18 +39,21 @@ def choose_starts(boundary: Float[np.ndarray, " sentence"], count: int | None) -
     """The boundaries of one transcript.
 
     Doubt over where a boundary lies splits its probability between neighbours. So each gap, likeliest first,
-    gathers what it lacks of 1 from the two beside it. It is cut at odds of two to one, up to the expected count.
-    Even odds cut too often, because real words repeat in closer bursts than the model expects.
+    gathers what it lacks of 1 from those within a tenth of a story. It is cut at odds of two to one, or of three to one
+    if it gathered from afar, up to the expected count. Even odds cut too often, because real words repeat in closer
+    bursts than the model expects.
     """
-    left = np.pad(boundary[1:].astype(float), 1)  # entry i is the gap before sentence i
+    reach = max(round(len(boundary) / max(boundary.sum(), 1) / 10), 1)
+    left = np.append(0, boundary[1:]).astype(float)  # entry i is the gap before sentence i
     strength = np.zeros(len(boundary))
     for gap in 1 + np.argsort(-boundary[1:], kind="stable"):
-        for source in (gap, *sorted((gap - 1, gap + 1), key=lambda i: -left[i])) if left[gap] > 0 else ():
+        near = range(max(gap - reach, 1), min(gap + reach + 1, len(left))) if left[gap] > 0 else ()
+        for source in sorted(near, key=lambda i: (abs(i - gap), -left[i])):
             taken = min(left[source], 1 - strength[gap])
             strength[gap] += taken
             left[source] -= taken
     if count is None:
-        count = min(1 + int((strength > 2 / 3).sum()), int(boundary.sum() + 0.5))
+        count = min(1 + int((strength > (2 / 3 if reach == 1 else 3 / 4)).sum()), int(boundary.sum() + 0.5))
     strength[0] = np.inf
     starts = np.zeros(len(boundary), dtype=bool)
     starts[np.lexsort((-boundary, -strength))[:count]] = True

@@ -220,9 +220,7 @@ class News:
         with progress_bar(progress) as report:
             if method == "gibbs":
                 plan, result = gibbs.sample(self._plan(text), seed, report, **options)
-                model = self.replace(
-                    max_length=plan.max_length, max_clusters=plan.max_clusters, subtopics=plan.subtopics
-                )
+                model = self.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
             else:
                 model = self.replace(recurring=True)
                 result = em.estimate(model._plan(text), seed, report, self.components, **options)

@@ -18,7 +18,7 @@ from .model import Defaults, ZooModel
 from .programs.given import Given, changes, dirichlet, labels
 from .settings import Components, Priors
 
-_LONGEST = 128  # units in a segment, unless the data or the known counts call for another limit
+_LONGEST = 128  # units in a segment, unless their numbers are known
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,7 @@ class TSM(ZooModel):
     segment_length: float = 10.0
     max_length: int | None = None
     weights: Dirichlet | None = None
-    group_concentration: Priors = None
+    group_concentration: Priors = 10.0  # learnt, it falls until each segment has one topic, and boundaries freeze
     components: Components = None
 
     _DOS = "C-F-F;C-G-P;G-NP-S;N"
@@ -64,7 +64,7 @@ class TSM(ZooModel):
         lengths = np.bincount(design.view.owners()[1])
         counts = known_counts(self.segments, design.view.names(design.view.levels[2]), lengths, "segments")
         mean = np.ceil(lengths / (lengths if counts is None else counts)).max()
-        longest = self.max_length or int(min(max(_LONGEST, 2 * mean), lengths.max()))
+        longest = self.max_length or int(min(_LONGEST if counts is None else 2 * mean + 16, lengths.max()))
         if longest < mean:
             raise InputError(f"max_length={longest} is too short for the known numbers of segments")
         return replace(design, cutting=Cutting(longest, counts))

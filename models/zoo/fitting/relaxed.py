@@ -6,11 +6,22 @@ from dataclasses import replace
 import jax
 import numpy as np
 
-from stickzoo.inference import Labels, Layer, Sharing, Structure, named, without_returns
+from stickzoo.inference import (
+    Labels,
+    Layer,
+    MixtureState,
+    Sharing,
+    Structure,
+    appraise,
+    named,
+    queries,
+    without_returns,
+)
 
 from .design import Design
 
 _BLOCK = 5  # sentences
+_SUBTLE = 0.02  # of the sentences
 _ROOM = 40  # shared clusters, for a level whose owners have that many in all
 
 
@@ -24,6 +35,22 @@ def in_blocks(design: Design) -> Design:
     points = replace(points, prior="sticks" if points.prior == "sticks" else "dirichlet", sharing=Sharing(1))
     priors = {name: design.weight_priors[name] for name in ("concentration", "group_concentration")}
     return Design(Structure((points, Layer())), priors, design.emission, design.view.in_blocks(_BLOCK), design.view_of)
+
+
+def with_subtle_topic(design: Design, coarse: Design, state: MixtureState) -> Labels:
+    """STM's first two levels. The sentences that the topics explain worst get a topic and a distribution of their own.
+
+    Gibbs sampling would not bear such a topic, but keeps one that is real.
+    """
+    (mixture, data), fixed = coarse.fitted, design.emission.fixed is not None
+    terms = np.asarray(queries.log_evidence(mixture, data, appraise(mixture, data, state, fixed)[0]))
+    observed, sentence = np.asarray(data.observed), np.asarray(design.fitted[1].nesting.ancestor(0, 2))
+    surplus = np.bincount(sentence, (terms - terms[observed].mean()) * observed) / np.sqrt(np.bincount(sentence))
+    subtle = (surplus < np.quantile(surplus[: design.units(2)], _SUBTLE))[sentence]
+    label, last = np.asarray(state.labels[0]), design.structure.layers[1].size - 1
+    if not fixed and len(free := np.setdiff1d(np.arange(mixture.atoms), label[observed])):
+        label = np.where(subtle, free[0], label)
+    return jax.device_put((label, np.where(subtle, last, sentence % max(last, 1))))
 
 
 def shared(design: Design) -> Design:

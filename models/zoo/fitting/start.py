@@ -122,15 +122,14 @@ class Start:
         return [blank._replace(labels=change(state.labels), completed=state.completed) for state in states]
 
     def _from_blocks(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
-        if rounds or init is None:
-            found = self._relaxed(relaxed.in_blocks(self.design), init, count, tries, rounds)[0]
-        else:
-            found = self._given(init, count)
-        data, (blank,) = self.design.fitted[1], self.gibbs.init(1)
-        above = blank.labels[1:]
-        if 1 in self.design.structure.clustered:  # STM's sentences take its distributions in turn
-            above = (data.nesting.ancestor(1, 2) % self.design.structure.layers[1].size, *above[1:])
-        return self._carried(found, lambda labels: (labels[0], *above))
+        design, coarse, (blank,) = self.design, relaxed.in_blocks(self.design), self.gibbs.init(1)
+        if not rounds and init is not None:
+            return self._given(init, count)
+        found = self._relaxed(coarse, init, count, tries, rounds)[0]
+        if design.cutting is None and rounds:
+            found = [x._replace(labels=relaxed.with_subtle_topic(design, coarse, x)) for x in found]
+            return self._carried(found, lambda labels: (*labels, *blank.labels[2:]))
+        return self._carried(found, lambda labels: (labels[0], *blank.labels[1:]))
 
     def _under_mask(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
         design, rng, is_table = self.design, np.random.default_rng(self.seed), self.design.structure.mask == "table"
