@@ -1,37 +1,30 @@
 """The command line. Heavy imports wait until a command has checked its arguments."""
 
-import os
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
-if TYPE_CHECKING:
-    import pandas as pd
+from ._options import (
+    Encoding,
+    Files,
+    Groups,
+    Language,
+    Order,
+    Out,
+    Saved,
+    Seed,
+    Text,
+    Values,
+    cache_compilations,
+    counts_in,
+    listed,
+    named_columns,
+    number_or_text,
+    plain_messages,
+)
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-
-Files = Annotated[
-    list[Path] | None,
-    typer.Argument(
-        metavar="[FILE]...",
-        show_default=False,
-        help="Text files, SRT, WebVTT, Whisper JSON, tables with the columns transcript and text, or folders of them.",
-    ),
-]
-Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
-Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
-Language = Annotated[str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")]
-Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
-Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
-Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
-Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers.")]
-Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of text.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -80,7 +73,7 @@ def segment(
     example: Annotated[bool, typer.Option("--example", help="Use a few invented, model-written bulletins.")] = False,
 ) -> None:
     """Cut transcripts into stories and categories."""
-    with _plain_messages():
+    with plain_messages():
         from stickzoo.data import EXAMPLE, EXAMPLE_CATEGORIES, Grouped, InputError, read_transcripts
 
         from . import _chapters
@@ -91,17 +84,17 @@ def segment(
         check_destination(out, files or [])
         check_destination(save, files or [], endings=[".nc"])
         check_destination(chapters, files or [], endings=_chapters.ENDINGS)
-        count = None if stories is None else _number_or_text(stories)
+        count = None if stories is None else number_or_text(stories)
         table = read_transcripts(files or [EXAMPLE], language, encoding, [count] if isinstance(count, str) else [])
-        counts = _counts_in(table, count) if isinstance(count, str) else count
+        counts = counts_in(table, count) if isinstance(count, str) else count
         if chapters is not None:
             _chapters.check_timed(table)
         if categories is None and example and model.lower() == "news":
             categories = ",".join(EXAMPLE_CATEGORIES)
-        sections = None if categories is None else _number_or_text(categories)
+        sections = None if categories is None else number_or_text(categories)
         data = Grouped.from_frame(table, ["transcript"], language=language)
 
-        _cache_compilations()
+        cache_compilations()
         from stickzoo.models import segmented
 
         names = sections.split(",") if isinstance(sections, str) else sections
@@ -147,12 +140,12 @@ def track(
     save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
 ) -> None:
     """Follow groups of opinion as they split and merge."""
-    with _plain_messages():
+    with plain_messages():
         from ._output import check_destination, deliver_tracks
 
         check_destination(out, files)
         check_destination(save, files, endings=[".nc"])
-        _cache_compilations()
+        cache_compilations()
         from ._track import track
 
         fitted = track(
@@ -163,11 +156,11 @@ def track(
             model=model,
             seed=seed,
             author=author,
-            features=_listed(features),
-            counts=_listed(counts),
+            features=listed(features),
+            counts=listed(counts),
             text=text,
             epoch=epoch,
-            cuts=_listed(cuts),
+            cuts=listed(cuts),
             polarity=polarity,
             day_first=day_first,
             language=language,
@@ -204,7 +197,7 @@ def dos(
     ] = None,
 ) -> None:
     """Explain a Degree-of-Sharing string, or with none list the coherent ones."""
-    with _plain_messages():
+    with plain_messages():
         from stickzoo.data import InputError
         from stickzoo.models import DoS, catalogue
 
@@ -242,17 +235,17 @@ def fit(
     out: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
 ) -> None:
     """Fit a model, and show what it found."""
-    with _plain_messages():
+    with plain_messages():
         from stickzoo.data import read
 
         from ._output import check_destination
         from ._terminal import show_fit
 
         check_destination(out, files, endings=[".nc"])
-        _cache_compilations()
+        cache_compilations()
         from ._settings import model_and_options
 
-        columns = _columns(groups, order, values, text)
+        columns = named_columns(groups, order, values, text)
         chosen, options = model_and_options(model, settings or [], columns.get("groups", ()), encoding)
         data = read(files, **columns, language=language, encoding=encoding)
         fitted = chosen.fit(data, seed=seed, **options)
@@ -273,17 +266,17 @@ def label(
     out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .json or .html file.")] = None,
 ) -> None:
     """Label new data with a saved fit, or with no FILE its own. Columns are by default those that were fitted."""
-    with _plain_messages():
+    with plain_messages():
         from stickzoo.data import read_like
 
         from ._output import check_destination, deliver, deliver_labels
 
         check_destination(out, files or [])
-        _cache_compilations()
+        cache_compilations()
         from stickzoo.models import News, load
 
         saved = load(fit)
-        new = read_like(saved.data, files, _columns(groups, order, values, text), encoding) if files else None
+        new = read_like(saved.data, files, named_columns(groups, order, values, text), encoding) if files else None
         if isinstance(saved.model, News):
             deliver(saved.labels(new, level=2), saved.segments(new), out)
         else:
@@ -301,13 +294,13 @@ def score(
     encoding: Encoding = "utf-8",
 ) -> None:
     """Give the mean log density of hidden datapoints in new data. Higher is better."""
-    with _plain_messages():
-        _cache_compilations()
+    with plain_messages():
+        cache_compilations()
         from stickzoo.data import read_like
         from stickzoo.models import load
 
         saved = load(fit)
-        found = saved.score(read_like(saved.data, files, _columns(groups, order, values, text), encoding))
+        found = saved.score(read_like(saved.data, files, named_columns(groups, order, values, text), encoding))
         typer.echo(f"score: {found:.4f}\nhidden datapoints: {len(found.points)}")
         if saved.data.vocabulary is not None:
             typer.echo(f"unseen tokens, left out: {found.unseen}")
@@ -315,69 +308,3 @@ def score(
 
 def main() -> None:
     app(prog_name="stickzoo")
-
-
-@contextmanager
-def _plain_messages() -> Iterator[None]:
-    """Notices become one line each on standard error, and a user's mistake a message with exit status 2."""
-    from stickzoo.data import InputError, Notice
-
-    from ._terminal import printable
-
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
-        print(f"note: {printable(message)}", file=sys.stderr)
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", Notice)
-        warnings.showwarning = show
-        try:
-            yield
-        except BrokenPipeError:
-            raise  # Typer ends quietly
-        except (InputError, FloatingPointError, OSError) as error:
-            print(f"error: {printable(error)}", file=sys.stderr)
-            raise typer.Exit(2) from error
-
-
-def _cache_compilations() -> None:
-    """Compiling is most of a small run, so keep its results for the next."""
-    import jax
-    from platformdirs import user_cache_path
-
-    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-        jax.config.update("jax_compilation_cache_dir", str(user_cache_path("stickzoo") / "jax"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
-
-
-def _columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:
-    """The arguments of `read` that were given."""
-    given = {"groups": _listed(groups), "values": _listed(values), "order": order, "text": text}
-    return {name: x for name, x in given.items() if x is not None}
-
-
-def _listed(names: str | None) -> list[str] | None:
-    return None if names is None else [part.strip() for part in names.split(",") if part.strip()]
-
-
-def _number_or_text(argument: str) -> int | str:
-    from stickzoo.data import InputError
-
-    if not any(map(str.isalpha, argument)) and "," not in argument:
-        try:
-            return int(argument)
-        except ValueError:
-            raise InputError(f"{argument!r} is neither a whole number nor a name") from None
-    return argument
-
-
-def _counts_in(table: "pd.DataFrame", column: str) -> dict[str, int]:
-    """Each transcript's count, which may stand on all its rows or on only some."""
-    from stickzoo.data import InputError
-
-    counts = {}
-    for name, cells in table.groupby("transcript", sort=False)[column]:
-        found = sorted({str(cell).removesuffix(".0") for cell in cells} - {""})
-        if len(found) != 1 or not found[0].isdecimal():
-            raise InputError(f"column {column!r} needs one whole number for transcript {name}, but has {found[:4]}")
-        counts[str(name)] = int(found[0])
-    return counts

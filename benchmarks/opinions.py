@@ -130,9 +130,8 @@ def experiment(name: str, corpus: Corpus, runs: int) -> None:
             cells.append(f"{measure} {table[measure].mean():.4g} +- {table[measure].std():.2g} (p {test:.1g})")
         cells += [f"{table[what].median():.4g} {what}" for what in ("seconds", "sweeps") if what in table]
         print(f"  {method:15}", "  ".join(cells), flush=True)
-    print(
-        f"  DTM takes {results['DTM']['seconds'].median() / results['TMM']['seconds'].median():.1f} times as long as TMM"
-    )
+    ratio = results["DTM"]["seconds"].median() / results["TMM"]["seconds"].median()
+    print(f"  DTM takes {ratio:.1f} times as long as TMM")
 
 
 def simulated_rows(rows: int) -> pd.DataFrame:
@@ -148,10 +147,13 @@ def scale() -> None:
     columns = {"author": "author", "features": ["aspect", "polarity"], "epoch": "1D"}
     with tempfile.TemporaryDirectory() as folder:
         simulated_rows(1_000_000).to_csv(f"{folder}/rows.csv", index=False)
-        line = "track rows.csv --time time --author author --features aspect,polarity --epoch 1D --clusters 10 --out out.csv"
+        line = "track rows.csv --time time --author author --features aspect,polarity --epoch 1D --clusters 10"
         start = time.perf_counter()
         subprocess.run(
-            [sys.executable, "-m", "stickzoo", *line.split()], cwd=folder, check=True, stdout=subprocess.DEVNULL
+            [sys.executable, "-m", "stickzoo", *line.split(), "--out", "out.csv"],
+            cwd=folder,
+            check=True,
+            stdout=subprocess.DEVNULL,
         )
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6
     print(f"\nThe command on a million rows: {time.perf_counter() - start:.0f} s, {peak:.2f} GB")
@@ -161,8 +163,9 @@ def scale() -> None:
             start = time.perf_counter()
             sz.TMM(10).fit(data, steps=steps, tol=0, progress=False)
             seconds.append(time.perf_counter() - start)
+        cells = len(data.values)
         print(
-            f"  {len(data.values):>9,} nonzero counts, 50 steps: {seconds[1]:.1f} s, {1e6 * seconds[1] / len(data.values):.1f} s a million",
+            f"  {cells:>9,} nonzero counts, 50 steps: {seconds[1]:.1f} s, {1e6 * seconds[1] / cells:.1f} s a million",
             flush=True,
         )
 

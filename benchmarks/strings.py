@@ -50,7 +50,7 @@ def sweeps(_: Path) -> None:
             seconds[turn, i] = marks[-1] - marks[0]
         by_name, by_string = 1000 * seconds.min(0) / SWEEPS
         print(
-            f"  {type(model).__name__:8}{by_name:7.1f} ms by name, {by_string:7.1f} by string: {by_string / by_name:.2f}",
+            f"  {model.dos:26}{by_name:7.1f} ms by name, {by_string:7.1f} by string: {by_string / by_name:.2f}",
             flush=True,
         )
 
@@ -67,9 +67,8 @@ def ranked(models: dict, folds: list[tuple[sz.Grouped, sz.Grouped]], group: str)
     for name, own in points.items():
         gain = own - points[best].to_numpy()
         by_group = (gain - gain.mean()).groupby(level=0).sum()
-        print(
-            f"  {name:34}{gain.mean():+9.3f} +- {by_group.std() * np.sqrt(len(by_group)) / len(gain):.3f} against {best}"
-        )
+        error = by_group.std() * np.sqrt(len(by_group)) / len(gain)
+        print(f"  {name:34}{gain.mean():+9.3f} +- {error:.3f} against {best}")
 
 
 def mocap(folder: Path) -> None:

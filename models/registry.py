@@ -59,7 +59,4 @@ def load(path: str | os.PathLike[str]) -> Fit:
     name, arguments, data, draws = storage.read(Path(path))
     if name not in (kinds := MODELS | {"general": General}):
         raise InputError(f"{path} holds a model, {name!r}, that this version of stickzoo lacks; upgrade to open it")
-    model = kinds[name](**arguments)
-    if name == "news" and "subtopics" not in arguments and model._has_subtopics:
-        model = model.replace(subtopics=False)  # a file that does not name them has none
-    return Fit(model, data, draws)
+    return Fit(kinds[name](**arguments), data, draws)

@@ -34,8 +34,8 @@ class Urns:
         current: Scalar,
         prior: Prior,
     ) -> tuple[Scalar, Bool[Array, " token"]]:
-        """With the distributions summed out: the concentration, and which of the tokens `drawn` from them went on to the
-        base, rather than copy an earlier one."""
+        """With the distributions summed out: the concentration, and which of the tokens `drawn` from them went on to
+        the base, rather than copy an earlier one."""
         k_concentration, k_tables = jax.random.split(key)
         before = jnp.cumsum(drawn) - drawn
         customers = tables.Customers(drawn, before - before[self._head], log_base, self._total(drawn.astype(float)))

@@ -125,7 +125,7 @@ class Segments:
 def _score_spans(
     counts: Counts, pseudo: Counts, concentration: Scalar, ages: Array, points: int
 ) -> Float[Array, "length unit"]:
-    """Dirichlet-multinomial scores by length - 1 and last unit. A point adds log(pseudo-count + its label's earlier uses)."""
+    """Dirichlet-multinomial scores by length - 1 and last unit. A point adds log(pseudo-count + earlier uses)."""
     cell, rank, real = tables.line_up(counts.ravel(), points)
     unit, earlier = cell // counts.shape[1], (jnp.cumsum(counts.astype(int), 0) - counts.astype(int)).ravel()
     own, sizes = pseudo.ravel()[cell] + rank + 1e-30, counts.sum(1)

@@ -23,6 +23,7 @@ _BY_WORD = ("base", "log_base", "log_background")
 
 def sample(
     plan: Plan,
+    nested: Plan | None,
     seed: int,
     report: Report,
     *,
@@ -32,7 +33,8 @@ def sample(
     draws: int | None = None,
     keep: int = 20,
 ) -> tuple[Plan, Draws]:
-    """Also returns the plan with the sizes that warm-up chose."""
+    """Also returns the plan with the sizes that warm-up chose, or the `nested` one if it found sub-topics."""
+    chains, keep = whole("chains", chains, 1), whole("keep", keep, 1)
     # Small data gets more sweeps, which it needs, and which cost little.
     usual = min(max(500_000 // (len(plan.text.transcript) * (1 if plan.known_counts is None else 4)), 100), 400)
     draws = usual if draws is None else whole("draws", draws, 1)
@@ -42,7 +44,6 @@ def sample(
         else whole("warmup", warmup, 0)
     )
     restarts = min(plan.categories, 2) if restarts is None else whole("restarts", restarts, 1)
-    chains, keep = whole("chains", chains, 1), whole("keep", keep, 1)
 
     plan, states, done = _search(plan, chains, restarts, min(SEARCH, warmup), seed, report)
     corpus, slots = plan.lay_out()

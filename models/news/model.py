@@ -68,7 +68,7 @@ class News:
         max_clusters: Recurring stories in each category. By default warm-up chooses.
         max_length: The longest story, in sentences. By default warm-up chooses.
         subtopics: Give each transcript a subject, cut its stories into passages, and learn the words that open a
-            story. That suits speech and prose, and is the default with one category, unless stories recur.
+            story. That suits speech and prose. By default warm-up chooses, if there is one category.
         passage_concentration, passage_stickiness: How closely a passage's words follow its story's, and the chance
             that a passage goes on.
     """
@@ -117,8 +117,8 @@ class News:
             raise InputError(f"subtopics must be True, False or None, not {self.subtopics!r}")
         if self.subtopics and (self.recurring or len(self._names) > 1):
             raise InputError("subtopics need one category, and stories that do not recur")
-        if not self._has_subtopics and (self.passage_concentration is not None or self.passage_stickiness is not None):
-            raise InputError("passage_concentration and passage_stickiness describe subtopics, which this model lacks")
+        if not self.subtopics and (self.passage_concentration is not None or self.passage_stickiness is not None):
+            raise InputError("passage_concentration and passage_stickiness need subtopics=True")
         if self.stickiness is not None and (self.story_length is not None or self.length_shape is not None):
             raise InputError("give either stickiness, or story_length and length_shape")
 
@@ -219,8 +219,10 @@ class News:
 
         with progress_bar(progress) as report:
             if method == "gibbs":
-                plan, result = gibbs.sample(self._plan(text), seed, report, **options)
-                model = self.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
+                nested = self.replace(subtopics=True) if self._may_have_subtopics else None
+                plan, result = gibbs.sample(self._plan(text), nested and nested._plan(text), seed, report, **options)
+                model = nested if nested and plan.subtopics else self.replace(subtopics=False) if nested else self
+                model = model.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
             else:
                 model = self.replace(recurring=True)
                 result = em.estimate(model._plan(text), seed, report, self.components, **options)
@@ -233,15 +235,17 @@ class News:
         return range(self.categories) if isinstance(self.categories, int) else self.categories
 
     @property
-    def _has_subtopics(self) -> bool:
-        return len(self._names) == 1 and not self.recurring if self.subtopics is None else bool(self.subtopics)
+    def _may_have_subtopics(self) -> bool:
+        """Warm-up tells by the stories' lengths, so those must be left to it."""
+        undecided = all(x is None for x in (self.subtopics, self.stickiness, self.length_shape))
+        return undecided and len(self._names) == 1 and not self.recurring
 
     def _priors(self) -> dict[str, Prior]:
         """The prior of every hyperparameter that these settings use."""
         given = {name: getattr(self, name, None) for name in _DEFAULTS}
         given["concentration"] = self.weights and self.weights.concentration
         priors = {name: given[name] or dist.LogNormal(math.log(m), s) for name, (m, s) in _DEFAULTS.items()}
-        if self._has_subtopics:
+        if self.subtopics:
             priors["passage_stickiness"] = self.passage_stickiness or dist.Beta(4.0, 1.0)
             # With a looser law of lengths, short stories would do the passages' work.
             priors["length_shape"] = self.length_shape or dist.Pareto(4.0, 2.0)
@@ -260,7 +264,7 @@ class News:
         if not text.vocabulary:  # nothing but stop words; a distribution needs a word to be over
             text = Transcripts(dataclasses.replace(text.data, vocabulary=("",)))
         counts, categories = known_counts(self.stories, text.names, text.lengths, "stories"), len(self._names)
-        max_length = self.max_length or first_max_length(text, categories, counts, self._has_subtopics)
+        max_length = self.max_length or first_max_length(text, categories, counts, bool(self.subtopics))
         if counts is not None and (short := counts * max_length < text.lengths).any():
             raise InputError(
                 f"max_length={max_length} is too short for the stories of transcript {text.names[short][0]}"

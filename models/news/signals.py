@@ -24,7 +24,7 @@ class Signals:
     with_cues: bool
 
     def cues(self, text: Transcripts, boundary: Float[np.ndarray, " sentence"] | None = None) -> Cues | None:
-        """By sentence. Given the fitted sentences' `boundary` probabilities, the prior includes what they have shown."""
+        """By sentence. Given the fitted sentences' `boundary` probabilities, the prior includes what they showed."""
         if len(self._cue_words) < 2 or (found := self._numbered(text)) is None:
             return None
         own = self._numbered(self.fitted)

@@ -28,8 +28,8 @@ def read(rows=ROWS, **settings):
 @pytest.mark.parametrize(
     "form",
     [
-        "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M %p", "%d %b %Y %H:%M",
-        "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y", "%Y%m%dT%H%M%S", "%d-%b-%Y %H:%M",
+        "%Y-%m-%dT%H:%M:%SZ", "%Y/%m/%d %H:%M", "%d.%m.%Y %H:%M", "%d/%m/%Y %H:%M:%S", "%m/%d/%Y %I:%M %p",
+        "%d %b %Y %H:%M", "%B %d, %Y %H:%M", "%a %b %d %H:%M:%S +0000 %Y", "%Y%m%dT%H%M%S", "%d-%b-%Y %H:%M",
     ],
 )  # fmt: skip
 def test_every_spelling_gives_the_same_times(form):

@@ -49,9 +49,15 @@ def state_of(sites, corpus, slots):
     first = jax.lax.cummax(jnp.where(sites["boundary"], jnp.arange(len(slots)), 0))
     background = jnp.pad(sites["log_background"], (0, 1), constant_values=-1e20)
     return State(
-        {name: sites[name] for name in PRIORS}, background, background[None], 0 * boundary, boundary, None, None, passage,
-        sites["log_base"][jnp.asarray(TEXT.transcript)[sentence], corpus.tokens.word], sites["log_story"][first[sentence], corpus.tokens.word],
-    )  # fmt: skip
+        scalars={name: sites[name] for name in PRIORS},
+        log_background=background,
+        log_base=background[None],
+        category=0 * boundary,
+        boundary=boundary,
+        passage=passage,
+        log_subject=sites["log_base"][jnp.asarray(TEXT.transcript)[sentence], corpus.tokens.word],
+        log_story=sites["log_story"][first[sentence], corpus.tokens.word],
+    )
 
 
 def statistics(sites, state, corpus, slots):

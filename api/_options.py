@@ -1,0 +1,98 @@
+"""What the commands have in common: their options, and how they speak."""
+
+import os
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Files = Annotated[
+    list[Path] | None,
+    typer.Argument(
+        metavar="[FILE]...",
+        show_default=False,
+        help="Text files, SRT, WebVTT, Whisper JSON, tables with the columns transcript and text, or folders of them.",
+    ),
+]
+Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
+Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
+Language = Annotated[str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
+Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
+Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
+Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers.")]
+Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of text.")]
+
+
+@contextmanager
+def plain_messages() -> Iterator[None]:
+    """Notices become one line each on standard error, and a user's mistake a message with exit status 2."""
+    from stickzoo.data import InputError, Notice
+
+    from ._terminal import printable
+
+    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+        print(f"note: {printable(message)}", file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", Notice)
+        warnings.showwarning = show
+        try:
+            yield
+        except BrokenPipeError:
+            raise  # Typer ends quietly
+        except (InputError, FloatingPointError, OSError) as error:
+            print(f"error: {printable(error)}", file=sys.stderr)
+            raise typer.Exit(2) from error
+
+
+def cache_compilations() -> None:
+    """Compiling is most of a small run, so keep its results for the next."""
+    import jax
+    from platformdirs import user_cache_path
+
+    if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+        jax.config.update("jax_compilation_cache_dir", str(user_cache_path("stickzoo") / "jax"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+
+
+def named_columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:
+    """The arguments of `read` that were given."""
+    given = {"groups": listed(groups), "values": listed(values), "order": order, "text": text}
+    return {name: x for name, x in given.items() if x is not None}
+
+
+def listed(names: str | None) -> list[str] | None:
+    return None if names is None else [part.strip() for part in names.split(",") if part.strip()]
+
+
+def number_or_text(argument: str) -> int | str:
+    from stickzoo.data import InputError
+
+    if not any(map(str.isalpha, argument)) and "," not in argument:
+        try:
+            return int(argument)
+        except ValueError:
+            raise InputError(f"{argument!r} is neither a whole number nor a name") from None
+    return argument
+
+
+def counts_in(table: "pd.DataFrame", column: str) -> dict[str, int]:
+    """Each transcript's count, which may stand on all its rows or on only some."""
+    from stickzoo.data import InputError
+
+    counts = {}
+    for name, cells in table.groupby("transcript", sort=False)[column]:
+        found = sorted({str(cell).removesuffix(".0") for cell in cells} - {""})
+        if len(found) != 1 or not found[0].isdecimal():
+            raise InputError(f"column {column!r} needs one whole number for transcript {name}, but has {found[:4]}")
+        counts[str(name)] = int(found[0])
+    return counts
