@@ -14,6 +14,7 @@ from ..results import Arrays, Draws
 from .plan import MOST_CELLS, Plan
 
 SEARCH = 20  # sweeps
+_IRREGULAR = 2.5  # a length_shape; 1 is the geometric law
 
 LABELS = ("boundary", "category", "story")
 _BY_SENTENCE = (*LABELS, "passage", "category_probability")
@@ -38,14 +39,14 @@ def sample(
     # Small data gets more sweeps, which it needs, and which cost little.
     usual = min(max(500_000 // (len(plan.text.transcript) * (1 if plan.known_counts is None else 4)), 100), 400)
     draws = usual if draws is None else whole("draws", draws, 1)
-    warmup = (
-        (100 if plan.recurring or plan.subtopics else max(usual // 4, 40))
-        if warmup is None
-        else whole("warmup", warmup, 0)
-    )
+    warmup = None if warmup is None else whole("warmup", warmup, 0)
     restarts = min(plan.categories, 2) if restarts is None else whole("restarts", restarts, 1)
 
-    plan, states, done = _search(plan, chains, restarts, min(SEARCH, warmup), seed, report)
+    plan, states, done = _search(
+        plan, nested, chains, restarts, SEARCH if warmup is None else min(SEARCH, warmup), seed, report
+    )
+    if warmup is None:
+        warmup = 100 if plan.recurring or plan.subtopics else max(usual // 4, 40)
     corpus, slots = plan.lay_out()
     if plan.recurring:
         plan, states = _let_stories_recur(plan, corpus, slots, states)
@@ -77,7 +78,7 @@ def by_sentence(arrays: Arrays, slots: Int[np.ndarray, " sentence"], words: int,
 
 
 def _search(
-    plan: Plan, chains: int, restarts: int, sweeps: int, seed: int, report: Report
+    plan: Plan, nested: Plan | None, chains: int, restarts: int, sweeps: int, seed: int, report: Report
 ) -> tuple[Plan, list[State], int]:
     """Give each chain the best of its own starts, with every story new and each transcript judged by the others."""
     priors = {name: prior for name, prior in plan.priors.items() if name != "concentration"}
@@ -93,11 +94,13 @@ def _search(
         evidence = run.traces["log_likelihood"][:, -5:].mean(1).reshape(chains, -1)
         states = [run.states[chain * evidence.shape[1] + start] for chain, start in enumerate(evidence.argmax(1))]
 
+        presses = presses_on(plan.max_length, np.stack([state.boundary for state in states])[:, slots])
+        presses &= bool(plan.max_length < plan.text.lengths.max())
+        # News items are short, and alike in length. Stories of all lengths are the mark of drifting talk.
+        if nested is not None and (presses or np.median(run.traces["length_shape"][:, sweeps // 2 :]) < _IRREGULAR):
+            return _search(nested, None, chains, restarts, sweeps, seed, report)
         wider = replace(plan, max_length=2 * plan.max_length)
-        may_widen = (
-            plan.may_widen and plan.max_length < plan.text.lengths.max() and wider.span_cells() <= MOST_CELLS / 4
-        )
-        if not (may_widen and presses_on(plan.max_length, np.stack([state.boundary for state in states])[:, slots])):
+        if not (presses and plan.may_widen and wider.span_cells() <= MOST_CELLS / 4):
             return plan, states, done
         plan = wider
 

@@ -84,7 +84,7 @@ def test_the_prior_over_labels_sums_to_one(model):
     [
         (sz.News(3, max_length=3, share_concentration=0.7, **FIXED), tiny(SIX)),
         (
-            sz.News(subtopics=False, max_length=8, stickiness=0.6, story_concentration=0.5, category_concentration=4.0),
+            sz.News(max_length=8, stickiness=0.6, story_concentration=0.5, category_concentration=4.0),
             tiny(SIX),
         ),
         (sz.News(2, max_length=3, share_concentration=4.0, **FIXED), tiny(SIX[:3], SIX[3:5], [[1]], [[2, 2]])),
@@ -112,7 +112,7 @@ def test_the_changepoint_pass_alone():
 
 
 def test_the_forward_pass_gives_the_evidence():
-    model, data = sz.News(subtopics=False, max_length=4, **FIXED), tiny(SIX, SIX[2:5])
+    model, data = sz.News(max_length=4, **FIXED), tiny(SIX, SIX[2:5])
     parameters, sites, density = posterior(model, data)
     _, _, prior = posterior(model, tiny([[]] * 6, [[]] * 3))
     corpus, slots = corpus_of(model, data)

@@ -19,6 +19,7 @@ TEXT = Transcripts(tiny([[0, 0], [0], [0, 0], [], [0, 0]], [[0], [0, 0], [0, 0]]
 HAS_CUE = np.arange(20).reshape(10, 2) % 3 > 0
 CUES, VECTORS = Cues(2 * ~HAS_CUE, np.ones((2, 2))), Vectors(np.zeros((10, 2)), np.array([1.5, 0.5]))
 PRIORS = sz.News(
+    subtopics=True,
     story_length=dist.Uniform(1.5, 5.0),
     length_shape=dist.LogNormal(0.7, 0.7),
     story_concentration=dist.LogNormal(1.2, 0.5),

@@ -216,9 +216,9 @@ def test_a_sentence_of_stop_words_keeps_its_row():
 def test_the_longest_story_is_widened_unless_it_was_given():
     rng = np.random.default_rng(0)
     text = [[" ".join(f"{name}{i}" for i in rng.integers(9, size=4)) for name in ["goat"] * 250 + ["bank"] * 250]]
-    assert sz.News().fit(text, **SHORT).segments()["sentences"].tolist() == [250, 250]
+    assert sz.News(subtopics=False).fit(text, **SHORT).segments()["sentences"].tolist() == [250, 250]
     with pytest.warns(sz.Notice, match="max_length=192"):
-        sz.News(max_length=192).fit(text, **SHORT)
+        sz.News(max_length=192, subtopics=False).fit(text, **SHORT)
 
 
 def test_a_truncation_that_binds_is_reported():
