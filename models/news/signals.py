@@ -14,8 +14,8 @@ from stickzoo.inference import Cues, Vectors
 _CUES, _OPENING = 100, 6  # the commonest stop words among so many first words of the sentences
 _CUE_CONCENTRATION = 500.0
 _DIRECTIONS, _SENTENCES_EACH = 128, 8  # of the vectors that are kept, and the sentences that each one needs
-# Vectors say much of what the words say, and neighbours are alike, so their noise is taken to be this much wider.
-_NOISE = 3.0
+# Vectors say much of what the words say, and neighbours are alike, so their noise variance is multiplied by this.
+_NOISE = 2.0
 
 
 @dataclass(frozen=True, eq=False)
