@@ -8,7 +8,7 @@ import pandas as pd
 import regex
 from jaxtyping import Int
 
-from .dates import DATED, dates
+from .dates import dates, look_dated
 from .errors import InputError, notify
 from .numbers import numbers
 
@@ -33,7 +33,7 @@ def period_of(text: str) -> tuple[int, str] | None:
     found = regex.fullmatch(r"\s*(\d+)\s*(\p{L}+)\s*", text)
     if not found:
         return None
-    if found[2] == "m":
+    if found[2] in ("m", "ms"):
         raise InputError(f"the period {text} may be minutes or months; write {found[1]}min or {found[1]}M")
     unit = next((unit for unit, words in _UNITS.items() if regex.fullmatch(f"(?i)({words})s?", found[2])), None)
     if unit is None or not int(found[1]):
@@ -74,27 +74,34 @@ def by_column(cells: pd.Series, day_first: bool | None) -> Epochs:
     """Numbers and dates go by their values, and other names in the order in which they first appear."""
     code, names = pd.factorize(cells)
     distinct = pd.Series(names, cells.index[np.unique(code, return_index=True)[1]], name=cells.name)
-    if (position := positions(distinct, day_first)) is None:
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+        position = distinct.cat.codes.to_numpy()
+    elif (position := positions(distinct, day_first)) is None:
         notify(f"column {cells.name!r} holds neither numbers nor dates, so its epochs follow as they first appear")
         position = np.arange(len(names))
     _, first, number = np.unique(position, return_index=True, return_inverse=True)
-    if distinct.dtype.kind in "iuf":
-        return Epochs(number[code], list(names[first]))
-    if not distinct.astype(str).str.contains(DATED).any():
-        return Epochs(number[code], list(map(str, names[first])))
-    moments = pd.DatetimeIndex(position[first])
-    return Epochs(number[code], [_spelt(moment, not moments.is_normalized) for moment in moments])
+    if position.dtype.kind == "M":
+        moments = pd.DatetimeIndex(position[first])
+        return Epochs(number[code], [_spelt(moment, not moments.is_normalized) for moment in moments])
+    return Epochs(number[code], list(names[first] if distinct.dtype.kind in "iuf" else map(str, names[first])))
 
 
-def positions(names: pd.Series, day_first: bool | None = None) -> np.ndarray | None:
+def positions(names: pd.Series, day_first: bool | None = None) -> Any:
     """Where epochs of these names lie in time, or None if the names do not say."""
     text = names.astype(str)
-    if text.str.contains(DATED).any() and not text.str.match("before |from ").all():
+    if text.str.match("(?:before|from) ").all() and look_dated(cuts := text.str.partition(" ")[2]):
+        return dates(cuts).to_numpy() - np.timedelta64(1, "us") * text.str.startswith("before").to_numpy()
+    if look_dated(names):
         return dates(names, day_first).to_numpy()
     if text.str.fullmatch(r"[+-]?\d+(?:[.,]\d+)?").all():
+        decimals = text.str.extract(r"[.,](\d+)")[0].dropna()
+        if decimals.str.len().nunique() > 1 and (doubtful := text.str.contains(r"[.,]\d+0$")).any():
+            raise InputError(
+                f"epoch {text[doubtful].iloc[0]} may be a decimal or a count; give all as many digits, as in 1.09"
+            )
         return numbers(names)
-    # One number in one phrase, as in "week 3", or a year and then a number, as in 2026Q3.
-    parts = text.str.extract(r"^(\d{4})?(\D+)(\d{1,6})$").fillna({0: "0"})
+    # One number in one phrase, as in "week 3", or a year and then a number, as in 2026Q3 and 2010-11.
+    parts = text.str.extract(r"^(\d{4})?(\D+?)((?<= )-\d{1,6}|\d{1,6})$").fillna({0: "0"})
     if parts.notna().all(axis=None) and parts[1].str.casefold().nunique() == 1:
         return np.asarray(parts[0].astype(int) * 10**6 + parts[2].astype(int))
     return None

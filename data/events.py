@@ -9,7 +9,7 @@ import pandas as pd
 from jaxtyping import Float
 
 from . import epochs
-from .dates import dates
+from .dates import dates, dates_and_order, look_dated
 from .errors import InputError, notify
 from .files import Source, read_columns
 from .grouped import Grouped, Level
@@ -49,7 +49,13 @@ def read_epochs(
         polarity: A column whose sign says whether a row is for or against, for the measure of homogeneity.
         day_first: Settles dates such as 03/04/2026, where no row does.
     """
-    features, counts, cuts = as_names(features), as_names(counts), as_names(cuts)
+    features, counts = list(dict.fromkeys(as_names(features))), list(dict.fromkeys(as_names(counts)))
+    cuts, day_first = (
+        [] if cuts is None else list(cuts) if np.ndim(cuts) else [cuts],
+        None if day_first is None else bool(day_first),
+    )
+    if any(isinstance(name, list | tuple) for name in (time, author, text, epoch, polarity)):
+        raise InputError("time, author, text, epoch and polarity each name one column")
     if bool(features) + bool(counts) + (text is not None) != 1:
         raise InputError("give exactly one of features, counts and text")
     if epoch is not None and cuts:
@@ -61,17 +67,19 @@ def read_epochs(
     wanted = list(dict.fromkeys([*ids, *features, *counts, *as_names(text), *as_names(polarity)]))
     table = _table(source, wanted, ids, counts, encoding)
 
+    # The order that these dates settle holds for the cuts, and for later data.
+    if period or cuts or look_dated(table[when]):
+        times, day_first = dates_and_order(table[when], day_first)
     if period:
-        times = dates(table[when], day_first)
         start = str((times.min() if start is None else dates(pd.Series([start], name="start"), day_first)[0]).date())
         number, names = epochs.by_period(times, period, start)
     elif cuts:
-        number, names = epochs.by_cuts(dates(table[when], day_first), cuts, day_first)
+        number, names = epochs.by_cuts(times, cuts, day_first)
     else:
         number, names = epochs.by_column(table[when], day_first)
 
     # Instances lie epoch by epoch. Without authors they are reported in the order of the rows.
-    code, authors = pd.factorize(table[author]) if author else (np.arange(len(table)),) * 2
+    code, authors = pd.factorize(_ids(np.asarray(table[author]))) if author else (np.arange(len(table)),) * 2
     pairs, instance = np.unique(number * len(authors) + code, return_inverse=True)
     levels = _ids(np.asarray(authors)[pairs % len(authors)]), _ids(np.asarray(names))
     language = language_code(language)
@@ -119,9 +127,10 @@ def read_epochs(
 
 def _table(source: Any, wanted: list[str], ids: list[str], counts: list[str], encoding: str) -> pd.DataFrame:
     if not isinstance(source, pd.DataFrame):
-        return read_columns(
-            [source] if isinstance(source, str | os.PathLike) else source, wanted, ids, counts, encoding
-        )
+        paths = list(source) if isinstance(source, list | tuple) else [source]
+        if not all(isinstance(path, str | os.PathLike) for path in paths):
+            raise InputError("the rows must be one DataFrame, or the paths of tables")
+        return read_columns(paths, wanted, ids, counts, encoding)
     if (table := select(source, wanted)).empty:
         raise InputError("the table has no rows")
     for name in ids:
@@ -147,7 +156,12 @@ def _cells(
             raise InputError(f"{where} has {values[row, column]:g} in column {counts[column]!r}, which is no count")
         found = *np.nonzero(values), values[values > 0], tuple(counts), None
     else:
-        code = table.groupby(features, sort=False, dropna=False).ngroup().to_numpy()
+        try:
+            code = table.groupby(features, sort=False, dropna=False).ngroup().to_numpy()
+        except TypeError as error:
+            raise InputError(
+                "a feature's cell must hold one value; DataFrame.explode gives each its own row"
+            ) from error
         combinations = table[features].iloc[np.unique(code, return_index=True)[1]].itertuples(index=False)
         names = np.array([" | ".join(map(_spelt, cells)) for cells in combinations], dtype=object)
         said = np.array([bool(name.strip(" |")) for name in names])

@@ -10,7 +10,7 @@ import pandas as pd
 import regex
 
 from .captions import has_timings, read_subtitles, read_whisper, timed_sentences
-from .dates import DATED, dates
+from .dates import dates, look_dated
 from .errors import InputError, notify
 from .grouped import Grouped
 from .numbers import numbers
@@ -62,8 +62,8 @@ def read_columns(
     timed: bool = False,
 ) -> pd.DataFrame:
     """These columns of some tables. `ids` may not be empty, those `measured` become numbers, and the rest stay text."""
-    tables = []
-    for path in _files(sources, TABLES):
+    tables, paths = [], _files(sources, TABLES)
+    for path in paths:
         with _naming(path):
             content = _content(path, encoding)
             table = _read_rows(content, columns, ids, timed)
@@ -72,6 +72,8 @@ def read_columns(
             # Spreadsheets that write decimal commas separate cells by semicolons.
             by_semicolons = separator_of(content, columns) == ";"
             tables.append(table.assign(**{name: numbers(table[name], by_semicolons) for name in measured}))
+        if len(paths) > 1:  # for complaints about the joined table
+            tables[-1] = tables[-1].rename(lambda line, path=path: f"{line} of {path}")
     return pd.concat(tables)
 
 
@@ -153,7 +155,7 @@ def _seconds(cell: str) -> float:
 
 def _positions(cells: pd.Series) -> pd.Series:
     """An order column as numbers, since as text 10 would come before 2."""
-    if cells.str.contains(DATED).any():
+    if look_dated(cells):
         read = (dates(cells) - pd.Timestamp(0)).dt.total_seconds()
     elif cells.str.contains(r"[:/]|\..*\.").any():
         read = cells.map(_seconds)

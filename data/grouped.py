@@ -100,9 +100,12 @@ class Grouped:
         order: ArrayLike | None = None,
         vocabulary: Sequence[str] | None = None,
     ) -> Self:
-        """One row of word counts per text, as an array or a SciPy sparse matrix."""
+        """One row of word counts per text, as an array, a SciPy sparse matrix, or a table with the words as columns."""
         from scipy.sparse import csr_array
 
+        if isinstance(counts, pd.DataFrame):
+            vocabulary = list(counts.columns) if vocabulary is None else vocabulary
+            counts = np.column_stack([numbers(column) for _, column in counts.items()])
         table = csr_array(counts)
         if table.ndim != 2 or not np.all(
             np.isfinite(table.data) & (table.data >= 0) & (table.data.round() == table.data)

@@ -13,6 +13,7 @@ from .events import read_epochs
 from .files import SUFFIXES, Source, read
 from .grouped import Grouped
 from .sentences import split_text
+from .tables import find_column
 from .words import language_code
 
 Texts: TypeAlias = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
@@ -39,9 +40,11 @@ def as_points(given: Any, like: Grouped | None = None) -> Grouped:
 def as_counts(given: Any, like: Grouped | None = None) -> Grouped:
     """As `as_points`, but a matrix holds counts, and counts need not be written out."""
     if isinstance(given, pd.DataFrame) and not (like and like._columns):
+        epoch = find_column(given.columns, "epoch")
+        groups, given = ({}, given) if epoch is None else ({"epoch": given[epoch]}, given.drop(columns=epoch))
         if given.select_dtypes("number").shape != given.shape:
             raise InputError("the table has columns that are not counts; name its columns in read_epochs")
-        return Grouped.from_counts(given.to_numpy(), vocabulary=list(given.columns))
+        return Grouped.from_counts(given, groups)
     data = _as_given(given, like)
     if data.vocabulary is None and not isinstance(given, Grouped) and data._columns is None:
         return Grouped.from_counts(data.values, vocabulary=like.vocabulary if like else None)
@@ -54,13 +57,23 @@ def read_like(
     """Read new files as the fitted data was read, but for the `columns` given."""
     wanted, language = {name: x for name, x in (fitted._columns or {}).items() if x}, fitted.language or "none"
     if "epochs" in wanted and not columns:
-        return read_epochs(sources, **wanted["epochs"], language=language, encoding=encoding)
+        return _epochs_like(sources, wanted["epochs"], language=language, encoding=encoding)
     wanted = {name: x for name, x in wanted.items() if name != "epochs"} | dict(columns)
     if wanted == {"groups": ["transcript"], "text": "text"}:
         wanted = {}  # transcripts may come in any kind of file
     if fitted.vocabulary is None and "values" not in wanted:
         raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
     return read(sources, **wanted, language=language, encoding=encoding)
+
+
+def _epochs_like(source: Any, settings: Mapping[str, Any], **reading: Any) -> Grouped:
+    """New rows need no polarity."""
+    try:
+        return read_epochs(source, **settings, **reading)
+    except InputError as error:
+        if f"missing column {settings['polarity']!r};" not in str(error):
+            raise
+        return read_epochs(source, **(dict(settings) | {"polarity": None}), **reading)
 
 
 def _as_given(given: Any, like: Grouped | None) -> Grouped:
@@ -71,14 +84,14 @@ def _as_given(given: Any, like: Grouped | None) -> Grouped:
     language, columns = ("en", None) if like is None else (like.language or "none", like._columns)
     if isinstance(given, pd.DataFrame):
         if columns and "epochs" in columns:
-            return read_epochs(given, **columns["epochs"], language=language)
+            return _epochs_like(given, columns["epochs"], language=language)
         if columns is None and given.select_dtypes("number").shape != given.shape:
             raise InputError(
                 "the table has columns that are not numbers; name its groups and values in Grouped.from_frame"
             )
         return Grouped.from_frame(given, **(columns or {"values": list(given.columns)}), language=language)
-    if isinstance(given, str | os.PathLike) and _is_path(given):
-        return read(given) if like is None else read_like(like, [given], {})
+    if (paths := given if isinstance(given, list | tuple) else [given]) and all(map(_is_path, paths)):
+        return read(paths) if like is None else read_like(like, paths, {})
     if issparse(given):
         return Grouped.from_counts(given, vocabulary=like.vocabulary if like else None)
     if isinstance(given, str) or (

@@ -1,5 +1,6 @@
 """The string that users hold."""
 
+import re
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Self
@@ -40,11 +41,12 @@ class DoS(str):
         """
         if levels not in (None, *range(1, _MOST_LISTED + 1)):
             raise InputError(f"strings are listed for 1 to {_MOST_LISTED} levels, not {levels!r}")
+        pattern = re.sub("^C;(?=N?P)", "C;F-", "".join(like.upper().split()))
         return [
             str.__new__(cls, parts)
             for depth in (range(1, _MOST_LISTED + 1) if levels is None else [levels])
             for parts in _coherent(int(depth))
-            if fnmatchcase(str(parts), "".join(like.upper().split()))
+            if fnmatchcase(str(parts), pattern)
             and sequential in (None, any(part.sequential for part in parts.weights))
             and (nonparametric is None or {part.kind for part in parts.clustered} == {"NP" if nonparametric else "P"})
         ]

@@ -197,7 +197,7 @@ class Fitting:
         """From `weights` and `topics`, or from one label for each row."""
         stream, shape = self.stream, (len(self.stream.epochs), self.clusters, len(self.stream.vocabulary))
         if isinstance(init, Mapping):
-            weights, topics = (np.asarray(init.get(name, np.nan), float) for name in ("weights", "topics"))
+            weights, topics = (_numbers(init.get(name)) for name in ("weights", "topics"))
             if not all(
                 x.size == np.prod(own) and (x >= 0).all() and np.allclose(x.sum(-1), 1, atol=1e-3)
                 for x, own in ((weights, shape[:2]), (topics, shape))
@@ -257,3 +257,10 @@ class Fitting:
 
 def _padded(array: np.ndarray, rows: int) -> Any:
     return np.pad(array, [(0, rows - len(array))] + [(0, 0)] * (array.ndim - 1))
+
+
+def _numbers(given: Any) -> np.ndarray:
+    try:
+        return np.asarray(given, float)
+    except (TypeError, ValueError):
+        return np.zeros(0)  # which has no shape that is allowed

@@ -89,7 +89,9 @@ class EpochReader:
             for epoch, flow in zip(self.stream.epochs[1:], self._flows, strict=True)
             for new, old in np.argwhere(flow.T)
         ]
-        return pd.DataFrame(rows, columns=["epoch", "origin", "label", "instances"])
+        return pd.DataFrame(rows, columns=["epoch", "origin", "label", "instances"]).astype(
+            dict.fromkeys(("origin", "label", "instances"), int)
+        )
 
     def measures(self, polarity: Mapping[str, float] | None) -> pd.DataFrame:
         stream, label, tables, votes = self.stream, self._own.shares.argmax(1), [], self._votes(polarity)
@@ -223,10 +225,9 @@ class EpochReader:
         return self.model._stream(new, self.stream, tokens).within(self.stream.vocabulary)
 
     def _places(self, stream: Stream) -> list[int]:
-        known = {str(epoch): t for t, epoch in enumerate(self.stream.epochs)}
-        if unknown := [epoch for epoch in stream.epochs if str(epoch) not in known]:
-            raise InputError(f"the fit has no epoch {unknown[0]}; extend adds later ones")
-        return [known[str(epoch)] for epoch in stream.epochs]
+        if None in (places := self.stream.places_of(stream.epochs)):
+            raise InputError(f"the fit has no epoch {stream.epochs[places.index(None)]}; extend adds later ones")
+        return [t for t in places if t is not None]
 
     def _rows(self, stream: Stream, level: int | None) -> tuple[np.ndarray, np.ndarray, int]:
         """Each row's instance, in input order; that order; and the data's level of the rows."""
@@ -244,7 +245,10 @@ class EpochReader:
             return (
                 details[["positive", "negative"]].to_numpy() if details is not None and "positive" in details else None
             )
-        signs = pd.Series(dict(polarity), dtype=float).rename(str)
+        try:
+            signs = pd.Series(dict(polarity), dtype=float).rename(str)
+        except (TypeError, ValueError) as error:
+            raise InputError("polarity is a dict from features to signed numbers") from error
         if unknown := [name for name in signs.index if name not in self.stream.vocabulary]:
             raise InputError(
                 f"polarity names {unknown[0]!r}, which is no feature; those are such as {self.stream.vocabulary[0]!r}"

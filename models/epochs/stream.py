@@ -73,6 +73,13 @@ class Stream:
         cells = self.view.holder(self.view.levels[0])[kept], self.words[kept]
         return csr_array((self.repeats[kept].astype(float), cells), shape=(len(self.epoch), len(self.vocabulary)))
 
+    def places_of(self, epochs: list[Any]) -> list[int | None]:
+        """Where these are among its own, however they are spelt."""
+        names = pd.Series([*self.epochs, *epochs], dtype=object, name="epoch")
+        keys = names.astype(str) if (found := positions(names)) is None else found
+        own = {key: t for t, key in enumerate(list(keys)[: len(self.epochs)])}
+        return [own.get(key) for key in list(keys)[len(self.epochs) :]]
+
     @cached_property
     def _ids(self) -> list[Any]:
         return [0] if self.view.root is None else self.view.data._levels[1].ids.tolist()
@@ -89,7 +96,7 @@ class Stream:
 def joined(old: Stream, new: Stream) -> Grouped:
     """The new epochs after the old ones, with the new features after the old ones."""
     first, second = old.view.data, new.view.data
-    if again := [epoch for epoch in new.epochs if str(epoch) in set(map(str, old.epochs))]:
+    if again := [epoch for epoch, t in zip(new.epochs, old.places_of(new.epochs), strict=True) if t is not None]:
         raise InputError(f"the fit already has epoch {again[0]}; extend takes only later epochs")
     if (first.levels, first._row_level) != (second.levels, second._row_level):
         raise InputError(f"the new data must be grouped as the fitted data is, {first}, but it is {second}")
@@ -120,7 +127,7 @@ def joined(old: Stream, new: Stream) -> Grouped:
         _spellings=tuple(spelling.get(word, word) for word in vocabulary) if spelling else None,
         _repeats=both(old.repeats[old.view.is_value], new.repeats[new.view.is_value]) if counted else None,
     )
-    if list(map(str, Stream.of(data, "", True).epochs[: len(old.epochs)])) != list(map(str, old.epochs)):
+    if (Stream.of(data, "", True).epoch[: len(old.epoch)] != old.epoch).any():
         raise InputError(
             f"epoch {new.epochs[0]} is before the fit's last, {old.epochs[-1]}; extend takes only later epochs"
         )

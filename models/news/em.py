@@ -40,7 +40,7 @@ def estimate(
 
     values = {name: np.asarray(starting_value(prior)) for name, prior in plan.priors.items()}
     if given is None:
-        plan, short = gibbs.sample(plan, seed, report, chains=1, warmup=_SHORT_RUN, draws=1)
+        plan, short = gibbs.sample(plan, None, seed, report, chains=1, warmup=_SHORT_RUN, draws=1)
         values |= {name: short.state[name][0] for name in values}
         topics, home = _topics_of(plan, short)
     else:

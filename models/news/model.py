@@ -220,7 +220,9 @@ class News:
         with progress_bar(progress) as report:
             if method == "gibbs":
                 nested = self.replace(subtopics=True) if self._may_have_subtopics else None
-                plan, result = gibbs.sample(self._plan(text), nested and nested._plan(text), seed, report, **options)
+                plan, result = gibbs.sample(
+                    self._plan(text), nested._plan(text) if nested else None, seed, report, **options
+                )
                 model = nested if nested and plan.subtopics else self.replace(subtopics=False) if nested else self
                 model = model.replace(max_length=plan.max_length, max_clusters=plan.max_clusters)
             else:

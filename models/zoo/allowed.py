@@ -25,10 +25,10 @@ class Allowed(Value):
         try:
             rows = dict(mask) if isinstance(mask, Mapping) else None
             table = pd.DataFrame(mask) if rows is None else pd.DataFrame(list(rows.values()), list(rows))
-            cells = table.to_numpy(float)
+            cells, is_table = table.to_numpy(float), rows is not None or np.ndim(mask) == 2
         except (TypeError, ValueError) as error:
             raise InputError(form) from error
-        if (rows is None and np.ndim(mask) != 2) or not cells.size or not np.isin(cells, (0, 1)).all():
+        if not is_table or not cells.size or not np.isin(cells, (0, 1)).all():
             raise InputError(form)
         groups = pd.Index(list(map(_spelt, table.index)))
         if not groups.is_unique:

@@ -46,6 +46,11 @@ def test_every_spelling_gives_the_same_times(form):
         ("03/04/2026", True, "2026-04-03"),
         ("03/04/26", False, "2026-03-04"),
         ("4/4/2026", None, "2026-04-04"),
+        ("Tue Mar 03 2026 23:00:00 GMT+0100 (CET)", None, "2026-03-03 22:00"),
+        ("2026-03-03 23:00 UTC+02:00", None, "2026-03-03 21:00"),
+        (202603041030, None, "2026-03-04 10:30"),
+        ("2026030410", None, "2026-03-04 10:00"),
+        ("3rd March 2026", None, "2026-03-03"),
         (1790, None, "1790-01-01"),
         ("March 2026", None, "2026-03-01"),
         (1772409600, None, "2026-03-02"),
@@ -63,7 +68,21 @@ def test_single_dates(cell, day_first, time):
         (["17/02/15"], "any part may be the year"),
         *(
             (["2026-01-01", cell], "row 1.*cannot be read as a date")
-            for cell in ("soon", "today", "10:30", "Feb 17", "2026-17-02", "2026-02-30", "31/02/2026", "7", "", None)
+            for cell in (
+                "soon",
+                "March 3-5, 2026",
+                "March 3 10:00 -0500",
+                "10:30 March 2026",
+                "today",
+                "10:30",
+                "Feb 17",
+                "2026-17-02",
+                "2026-02-30",
+                "31/02/2026",
+                "7",
+                "",
+                None,
+            )
         ),
     ],
 )
@@ -106,6 +125,8 @@ def test_epochs_come_from_a_period_cuts_or_a_column(settings, totals):
     "names",
     [
         ["9", "10", "11"],
+        ["day -2", "day -1", "day 1"],
+        ["2010-11", "2011-12", "2012-13"],
         ["week-9", "week-10", "Week-11"],
         ["2025Q4", "2026Q1", "2026Q2"],
         ["2025-12-30", "2026-01-02", "2026-02-01"],
@@ -136,3 +157,13 @@ def test_counts_are_summed_and_not_written_out():
 def test_a_mistake_gets_a_message(settings, cause):
     with pytest.raises(sz.InputError, match=cause):
         read(**settings)
+
+
+def test_numbers_that_may_be_decimals_or_counts_are_refused_and_other_names_keep_their_order():
+    with pytest.raises(sz.InputError, match=r"1\.10 may be a decimal"):
+        read(ROWS.assign(when=["1.1", "1.1", "1.2", "1.9", "1.10"]))
+    with pytest.warns(sz.Notice, match="as they first appear"):
+        assert (
+            read(ROWS.assign(when=["Marketing 2026"] + ["Jan-Mar 2026"] * 4)).index.unique("epoch")[0]
+            == "Marketing 2026"
+        )

@@ -4,6 +4,7 @@ import functools
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from planted_epochs import FEATURES, grouped, stream
@@ -171,7 +172,8 @@ def test_a_simulation_is_recovered(kind):
 
 def test_odd_streams_get_a_notice():
     with pytest.warns(sz.Notice, match="one epoch"):
-        assert sz.TMM(4).fit(grouped(COUNTS[:200], EPOCH[:200])).flows().empty
+        alone = sz.TMM(4).fit(grouped(COUNTS[:200], EPOCH[:200]))
+    assert (len(alone.flows()), len(alone.plot().axes[0].patches)) == (0, 4)
     with pytest.warns(sz.Notice, match="fewer instances than the 4 clusters.*epoch 1 has 2"):
         assert sz.TMM(4).fit(grouped(COUNTS[:202], EPOCH[:202])).clusters().loc[1, "instances"].sum() == 2
 
@@ -194,3 +196,25 @@ def test_odd_streams_get_a_notice():
 def test_a_mistake_gets_a_message(attempt, cause):
     with pytest.raises(sz.InputError, match=cause):
         attempt()
+
+
+@pytest.mark.filterwarnings("ignore::stickzoo.Notice")
+def test_later_rows_are_read_as_the_fitted_ones_were(tmp_path):
+    rows = pd.DataFrame({"when": ["27/02/2026", "01/03/2026"] * 4, "said": list("aabbabab"), "sign": 1})
+    fit = sz.track(rows, "when", features=["said"], epoch="1D", polarity="sign", clusters=2)
+    rows[["said"]].assign(when="02/03/2026").to_csv(tmp_path / "later.csv")
+    assert fit.extend([tmp_path / "later.csv"]).labels()["epoch"].iloc[-1] == "2026-03-02"
+
+    by_cuts = sz.track(rows, "when", features=["said"], cuts=["01/02/2026", "01/03/2026"], clusters=2)
+    with pytest.raises(sz.InputError, match="before the fit's last"):
+        by_cuts.extend(rows.assign(when="15/01/2026"))
+    by_name = sz.track(rows.assign(when=["week 1", "week 2"] * 4), "when", features=["said"], clusters=2)
+    assert by_name.labels(rows.assign(when="Week 02"))["origin"].notna().all()
+    with pytest.raises(sz.InputError, match="already has epoch"):
+        by_name.extend(rows.assign(when="Week 02"))
+
+
+def test_a_table_of_counts_is_matched_by_its_columns_names():
+    table = pd.DataFrame(COUNTS).add_prefix("f").convert_dtypes()
+    fit = sz.TMM(4).fit(table.assign(Epoch=EPOCH))
+    assert fit.labels(sz.Grouped.from_counts(table.iloc[:, ::-1], {"epoch": EPOCH})).equals(fit.labels())
