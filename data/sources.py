@@ -73,7 +73,7 @@ def _epochs_like(source: Any, settings: Mapping[str, Any], **reading: Any) -> Gr
     except InputError as error:
         if f"missing column {settings['polarity']!r};" not in str(error):
             raise
-        return read_epochs(source, **(dict(settings) | {"polarity": None}), **reading)
+        return _epochs_like(source, {**settings, "polarity": None}, **reading)
 
 
 def _as_given(given: Any, like: Grouped | None) -> Grouped:

@@ -83,6 +83,7 @@ def test_planted_clusters_come_back_in_old_and_new_data(name):
         assert_recovered(name, fitted(name).labels(data if seed else None), truth)
 
 
+@pytest.mark.slow
 @each
 def test_the_score_beats_one_cluster(name):
     old, new = (CASES[name][1](seed)[0] for seed in (0, 1))
@@ -121,7 +122,8 @@ def test_a_groups_own_components_are_listed_by_group():
     np.testing.assert_allclose(fit.components().means[large], means[large], atol=0.1)
 
 
-@pytest.mark.parametrize("name", ["own components", pytest.param("once", marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["own components", "once"])
 def test_a_new_groups_score_does_not_depend_on_the_others(name):
     new = CASES[name][1](seed=1)[0]
     level = new._levels[0]

@@ -15,9 +15,13 @@ import stickzoo as sz
 from stickzoo.models import MODELS
 
 # Compiling is nearly all of a case's cost, so one case for each model runs by default.
-EXTRA = ("dpmm of counts", "hdphmm of regimes", "hdp of blobs")
+EXTRA = ("dpmm of counts", "hdphmm of regimes", "hdp of blobs", "stm")
 NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name in EXTRA)) for name in CASES]
 each = pytest.mark.parametrize("name", NAMES)
+# These compile more, and the other models take the same paths.
+some = pytest.mark.parametrize(
+    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x in (*EXTRA, "gmm", "hdp", "mlchdp"))) for x in CASES]
+)
 DRAWS = 40
 
 
@@ -59,7 +63,7 @@ def test_the_truncation_does_not_matter(name):
     assert_recovered(model.replace(max_clusters=12).fit(data).labels(), truth)
 
 
-@each
+@some
 def test_new_data_gets_the_same_labels(name):
     make = CASES[name][1]
     (_, old), (data, new) = make(), make(seed=1)
@@ -76,7 +80,7 @@ def test_probabilities_agree_with_labels(name):
     assert fitted(name).clusters()["share"].sum() == pytest.approx(1, abs=0.02)
 
 
-@each
+@some
 def test_the_score_beats_one_cluster(name):
     make = CASES[name][1]
     old, new = make()[0], make(seed=1)[0]
@@ -110,7 +114,7 @@ def test_the_picture_draws(name):
     plt.close(figure)
 
 
-@each
+@some
 def test_a_simulation_has_a_density_under_the_program(name):
     model = CASES[name][0]
     if "max_clusters" in vars(model):
@@ -123,6 +127,8 @@ def test_a_simulation_has_a_density_under_the_program(name):
             sites[column] = labels.drop_duplicates(list(labels.filter(like="group"))[: len(sites) - level])[
                 column
             ].to_numpy()
+    if name == "tsm":
+        assert labels["segment"].iloc[-1] == parameters["boundary"][-10:].sum() - 1
     if name == "ndp":
         sites["label"] = sites["label"] % 3
     assert np.isfinite(jax.jit(lambda: log_density(model.program, (data,), {}, parameters | sites)[0])())

@@ -45,7 +45,9 @@ def with_subtle_topic(design: Design, coarse: Design, state: MixtureState) -> La
     (mixture, data), fixed = coarse.fitted, design.emission.fixed is not None
     terms = np.asarray(queries.log_evidence(mixture, data, appraise(mixture, data, state, fixed)[0]))
     observed, sentence = np.asarray(data.observed), np.asarray(design.fitted[1].nesting.ancestor(0, 2))
-    surplus = np.bincount(sentence, (terms - terms[observed].mean()) * observed) / np.sqrt(np.bincount(sentence))
+    surplus = np.bincount(sentence, (terms - terms[observed].mean()) * observed) / np.sqrt(
+        np.bincount(sentence).clip(1)
+    )
     subtle = (surplus < np.quantile(surplus[: design.units(2)], _SUBTLE))[sentence]
     label, last = np.asarray(state.labels[0]), design.structure.layers[1].size - 1
     if not fixed and len(free := np.setdiff1d(np.arange(mixture.atoms), label[observed])):
