@@ -1,6 +1,8 @@
 """A table of who said what and when, as one count vector for each author and epoch."""
 
 import os
+import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -191,7 +193,9 @@ def _signs(cells: pd.Series) -> Float[np.ndarray, " row"]:
 
 
 def _spelt(cell: object) -> str:
-    return "" if pd.isna(cell) else str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+    """1, +1 and 1.0 are one value, but 01 is a code of its own."""
+    text = "" if pd.isna(cell) else unicodedata.normalize("NFKC", str(cell)).strip().replace("\N{MINUS SIGN}", "-")
+    return found[1] if (found := re.fullmatch(r"\+?(-?(?:0|[1-9]\d*))(?:[.,]0{1,2})?", text)) else text
 
 
 def _ids(values: np.ndarray) -> np.ndarray:

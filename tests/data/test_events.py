@@ -167,3 +167,8 @@ def test_numbers_that_may_be_decimals_or_counts_are_refused_and_other_names_keep
             read(ROWS.assign(when=["Marketing 2026"] + ["Jan-Mar 2026"] * 4)).index.unique("epoch")[0]
             == "Marketing 2026"
         )
+
+
+def test_a_whole_number_is_one_feature_however_it_is_spelt():
+    rows = ROWS.assign(sign=["+1", "1.0", "1", "01", "\N{MINUS SIGN}1"])
+    assert read(rows, features=["sign"], epoch="1Y").sum().to_dict() == {"-1": 1, "01": 1, "1": 3}
