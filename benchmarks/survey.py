@@ -15,14 +15,16 @@ from scoring import score
 
 import stickzoo as sz
 
-TOPICS, BLOCK = 136, 8  # as many as the paper's; the initial segments are runs of so many sentences
-SWEEPS = {"chains": 1, "warmup": 50, "draws": 50, "keep": 5, "progress": False}
+TOPICS = 136  # as many as the paper's
+SWEEPS = {"chains": 1, "warmup": 20, "draws": 20, "keep": 2, "progress": False}
 
 
-def topics_of(gold: pd.DataFrame) -> pd.DataFrame:
-    block = gold["transcript"] + "/" + (gold.groupby("transcript").cumcount() // BLOCK).astype(str)
-    texts = gold["text"].groupby(block, sort=False).agg(" ".join)
-    return sz.HDP(TOPICS).fit(list(texts), method="cvb", progress=False).topics()
+def topics_of(segments: pd.Series) -> pd.DataFrame:
+    """Each is mixed half and half with the corpus's frequencies, or one stray word would end a story."""
+    # On texts so short the HDP's search merges all stories of a category, so it starts from random labels instead.
+    model = sz.HDP(TOPICS, components=sz.Categorical(0.01))
+    fit = model.fit(list(segments), init="all", chains=1, warmup=20, draws=200, keep=5, progress=False)
+    return (fit.topics() + np.average(fit.topics(), 0, fit.clusters()["share"])) / 2
 
 
 def by_news(fit: sz.Fit, new: pd.DataFrame | None) -> pd.DataFrame:
@@ -55,16 +57,20 @@ if __name__ == "__main__":
     bulletins = compose(read_articles(parser.parse_args().folder), 0, 36)
     is_new = pd.factorize(bulletins["transcript"])[0] >= 30
     old, new = (bulletins[is_new == part].reset_index(drop=True) for part in (False, True))
-    texts, topics = old[["transcript", "text"]], topics_of(old)
+    texts = old[["transcript", "text"]]
+    default = sz.News(CATEGORIES).fit(texts, progress=False)
+    topics = topics_of(default.segments()["text"])  # its stories are the initial segments
     print(f"{len(topics)} topics")
 
     fixed, tokens = sz.Fixed(topics), as_tokens(old)[0]
-    story = len(tokens.values) / len(old) * BLOCK  # the chains are told the usual length, in tokens
+    story = len(tokens.values) / len(default.segments())  # all three are told the usual length
     fits = {
-        "GI-BGS": lambda: sz.News(CATEGORIES).fit(texts, method="em", init=topics, progress=False),
+        "GI-BGS": lambda: sz.News(CATEGORIES, story_length=len(old) / len(default.segments())).fit(
+            texts, method="em", init=topics, progress=False
+        ),
         "LaDP": lambda: sz.LaDP({2: 5}, duration={1: story, 2: 8 * story}, components=fixed).fit(tokens, **SWEEPS),
         "sticky HDP-HMM": lambda: sz.HDPHMM(duration=story, components=fixed).fit(tokens, **SWEEPS),
-        "default": lambda: sz.News(CATEGORIES).fit(texts, progress=False),
+        "default": lambda: default,
     }
     for name, fitted in fits.items():
         start, fit = time.perf_counter(), fitted()
