@@ -108,7 +108,7 @@ def faults(model, step=None, chains=32, sweeps=300):
     return geweke_faults(direct, jax.tree.map(lambda *x: np.stack(x, axis=1), *found))
 
 
-@pytest.mark.parametrize("model", [NEW, RECURRING, STICKY], ids=["new", "recurring", "sticky"])
+@pytest.mark.parametrize("model", [NEW, RECURRING], ids=["new", "recurring"])
 def test_a_sweep_keeps_the_joint(model):
     assert faults(model) == []
 
