@@ -10,8 +10,8 @@ from proof import GRAINS, geweke_faults, tiny
 
 import stickzoo as sz
 from stickzoo.data import Transcripts
-from stickzoo.inference import Cues, FreshStories, Hyper, State, Subtopics, Vectors, lay_out, with_signals
-from stickzoo.inference.news import subtopics
+from stickzoo.inference import Cues, FreshStories, Hyper, State, Subtopics, Vectors, lay_out, only, with_signals
+from stickzoo.inference.news.spans import score_spans
 from stickzoo.models.news.program import news_program
 
 # Only the sizes matter.
@@ -123,7 +123,12 @@ def test_a_sweep_keeps_the_joint(sweeps):
     assert faults(sweeps=sweeps) == []
 
 
-@pytest.mark.slow
-def test_letting_echoes_speak_for_the_story_is_caught(monkeypatch):
-    monkeypatch.setattr(subtopics, "only", lambda corpus, kept: corpus)
-    assert any("biased" in fault for fault in faults())
+def test_spans_of_only_some_tokens_score_as_if_the_others_were_never_said():
+    """The data above has too few echoes for Geweke's test to see this."""
+    rng = np.random.default_rng(0)
+    words, sentence, kept = rng.integers(3, size=60), np.arange(60) // 6, rng.random(60) < 0.6
+    whole, fewer = (lay_out(words[i], sentence[i], np.array([10]), 3, 4, None, GRAINS)[0] for i in (slice(None), kept))
+    flags = np.pad(kept[np.argsort(words, stable=True)], (0, len(whole.tokens.real) - 60))
+    scores = jax.jit(lambda corpus: score_spans(corpus, jnp.log(corpus.tokens.word[:, None] / 6 + 1 / 6), 2.0, 4)[0])
+    np.testing.assert_allclose(scores(only(whole, jnp.asarray(flags))), scores(fewer), atol=1e-4)
+    assert not np.allclose(scores(whole), scores(fewer), atol=0.1)
