@@ -105,9 +105,8 @@ class Runner:
             state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, hyper, first, count)
             return state, jax.device_get(info)
 
-        if (
-            not self._has_run.is_set()
-        ):  # with no sweeps to make, this only compiles, which the threads would otherwise each do
+        if not self._has_run.is_set():
+            # With no sweeps to make, this only compiles, which the threads would otherwise each do.
             _chunk(self.kernel, seed, 0, states[0], self.data, hyper, first, 0)
             self._has_run.set()
         with ThreadPoolExecutor(os.cpu_count()) as threads:

@@ -84,13 +84,9 @@ class ZooReader:
         owner = view.holder(sequence)[view.first_items(level)]
         if self.design.cutting is not None:  # a segment's label is its commonest
             starts = boundaries(self.posterior, view).starts
-            first, point = (
-                np.flatnonzero(starts),
-                np.flatnonzero(np.diff(np.cumsum(starts)[view.owners()[0]], prepend=0)),
-            )
-            labels["label"] = np.add.reduceat(self.posterior.probabilities(view)[0], point).argmax(1)[
-                np.cumsum(starts) - 1
-            ]
+            first, segment = np.flatnonzero(starts), np.cumsum(starts) - 1
+            point = np.flatnonzero(np.diff(segment[view.owners()[0]], prepend=-1))
+            labels["label"] = np.add.reduceat(self.posterior.probabilities(view)[0], point).argmax(1)[segment]
         else:
             kept = view.is_value if level == 0 else np.ones(len(owner), bool)
             for m, path in self.posterior.path(view).items():
