@@ -88,4 +88,6 @@ def pick_many(
     if weights.shape[1] > _MOST_UNROLLED:
         return pick(quantile, weights), weights.sum(1)
     *partial, total = accumulate(weights[:, k] for k in range(weights.shape[1]))
-    return sum((below < quantile * total for below in partial), jnp.zeros(len(total), int)), total
+    label = sum((below < quantile * total for below in partial), jnp.zeros(len(total), int))
+    # Were `total` returned, XLA would work the partial sums out a second time.
+    return label, jnp.matmul(weights, jnp.ones(weights.shape[1]), precision="highest")

@@ -9,9 +9,10 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int
 
+from . import devices
 from .special import NEVER
 
-_CHUNK = 2048
+_FEW = 512  # entries
 
 
 class Scaled(NamedTuple):
@@ -94,7 +95,18 @@ def sum_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
     return lax.scan(lambda total, chunk: (jax.tree.map(jnp.add, total, function(chunk)), None), nothing, chunks)[0]
 
 
+def sum_by(terms: Float[Array, "row *rest"], entry: Int[Array, " row"], entries: int) -> Float[Array, "entries *rest"]:
+    """As `segment_sum`. A GPU's threads would queue for so few entries, and add in no fixed order."""
+    if entries > _FEW or not devices.on_accelerator():
+        return jax.ops.segment_sum(terms, entry, entries)
+    return jnp.tensordot(jax.nn.one_hot(entry, entries, axis=0), terms, 1, precision="highest")
+
+
+def chunk_rows() -> int:
+    return 65536 if devices.on_accelerator() else 8192
+
+
 def chunked(arrays: Any) -> Any:
-    rows = len(jax.tree.leaves(arrays)[0])
-    chunk = rows if rows <= 2 * _CHUNK else math.gcd(rows, _CHUNK)  # padded sizes have a large power of two
+    rows, most = len(jax.tree.leaves(arrays)[0]), chunk_rows()
+    chunk = rows if rows <= most else math.gcd(rows, most)  # padded sizes have a large power of two
     return jax.tree.map(lambda x: jnp.reshape(x, (rows // chunk, chunk, *x.shape[1:])), arrays)

@@ -21,9 +21,9 @@ def bucket(size: int, grain: int = 1) -> int:
     return max(-(-int(size) // grain), 1) * grain
 
 
-def pack(lengths: Int[np.ndarray, " sequence"], grain: int) -> Lanes:
+def pack(lengths: Int[np.ndarray, " sequence"], grain: int, count: int | None = None) -> Lanes:
     """Put the longest first, each in the emptiest lane. No lane ends up longer than twice the mean."""
-    count = min(1 << (int(lengths.sum() // lengths.max()).bit_length() - 1), _MOST_LANES)
+    count = count or min(1 << (int(lengths.sum() // lengths.max()).bit_length() - 1), _MOST_LANES)
     filled = [(0, lane) for lane in range(count)]
     places = np.zeros((len(lengths), 2), dtype=int)
     for sequence in np.argsort(-lengths, kind="stable"):

@@ -16,6 +16,7 @@ from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 from rich.console import Console
 from rich.progress import Progress
 
+from . import devices
 from .compiling import compiled
 from .scalars import in_fixed_order
 
@@ -61,7 +62,7 @@ class Runner:
     seed: int
     report: Report = _quietly
     # On a CPU, small sweeps use one core each, so threads beat one batched program. An accelerator wants the batch.
-    batched: bool = field(default_factory=lambda: jax.default_backend() != "cpu")
+    batched: bool = field(default_factory=devices.on_accelerator)
     _has_run: Event = field(default_factory=Event, init=False, compare=False)
 
     def init(self, chains: int) -> list[Any]:
@@ -96,10 +97,9 @@ class Runner:
 
     def _advance(self, states: list[Any], first: int, count: int) -> tuple[list[Any], Info]:
         seed, chains, hyper = np.uint32(self.seed), range(len(states)), in_fixed_order(self.hyper)
-        if self.batched:
-            stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
-            stacked, info = _batch(self.kernel, seed, np.array(chains), stacked, self.data, hyper, first, count)
-            return [jax.tree.map(lambda leaf, c=c: leaf[c], stacked) for c in chains], jax.device_get(info)
+        if self.batched and len(states) > 1:
+            states, info = _batch(self.kernel, seed, states, self.data, hyper, first, count)
+            return states, jax.device_get(info)
 
         def advance(chain: int) -> tuple[Any, Info]:
             state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, hyper, first, count)
@@ -115,8 +115,11 @@ class Runner:
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[Report]:
-    """A bar on standard error, if that is a terminal or a notebook."""
+def progress_bar(wanted: bool | Report = True) -> Iterator[Report]:
+    """A bar on standard error, if that is a terminal or a notebook. Or the user's own report."""
+    if callable(wanted):
+        yield wanted
+        return
     console = Console(stderr=True)
     if not (wanted and (console.is_terminal or console.is_jupyter)):
         yield _quietly
@@ -163,9 +166,10 @@ _chunk = compiled(0)(_scan)
 
 
 @compiled(0)
-def _batch(kernel: Kernel, seed: ArrayLike, chains: ArrayLike, states: Any, *shared: Any) -> tuple[Any, Info]:
-    result: tuple[Any, Info] = jax.vmap(lambda chain, state: _scan(kernel, seed, chain, state, *shared))(chains, states)
-    return result
+def _batch(kernel: Kernel, seed: ArrayLike, states: list[Any], *shared: Any) -> tuple[list[Any], Info]:
+    stacked = jax.tree.map(lambda *leaves: jnp.stack(leaves), *states)
+    stacked, info = jax.vmap(lambda c, state: _scan(kernel, seed, c, state, *shared))(jnp.arange(len(states)), stacked)
+    return [jax.tree.map(lambda leaf, c=c: leaf[c], stacked) for c in range(len(states))], info
 
 
 def _joined(chunks: list[dict[str, np.ndarray]]) -> dict[str, np.ndarray]:

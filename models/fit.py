@@ -133,7 +133,7 @@ class Fit:
         restarts: int | None = None,
         steps: int | None = None,
         tol: float | None = None,
-        progress: bool = True,
+        progress: bool | Report = True,
     ) -> "Fit":
         """For a fit of epochs: a new fit with later epochs too. Of the old ones, TMM refits only the last."""
         with progress_bar(progress) as report:
@@ -166,7 +166,7 @@ class Fit:
         heading = f"{self.model}\n{self.data}\n{run}, seed {draws.seed}: {self._reader.headline()}"
         return Summary(table, " ".join([judged, *(f"Note: {n}." for n in self._reader.notices())]), heading)
 
-    def resume(self, draws: int = 100, *, progress: bool = True) -> "Fit":
+    def resume(self, draws: int = 100, *, progress: bool | Report = True) -> "Fit":
         """A new fit with this many further draws a chain, the same that an unbroken run would have made."""
         if self._draws.method != "gibbs":
             raise InputError(f"only a Gibbs fit can be resumed, and this one used method={self._draws.method!r}")

@@ -10,7 +10,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ..draws import log_gamma
-from ..evidence import Evidence, sum_chunks
+from ..evidence import Evidence, sum_by, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
 from .family import Owner, Scalars
@@ -53,7 +53,7 @@ class Diagonal:
 
     def statistics(self, values: Values, atom: Int[Array, " point"], atoms: int) -> Sums:
         def total(terms: Array, atom: Array) -> Array:
-            return jax.ops.segment_sum(jnp.where(jnp.isnan(terms), 0, terms), atom, atoms)
+            return sum_by(jnp.where(jnp.isnan(terms), 0, terms), atom, atoms)
 
         weight, sums = sum_chunks(lambda c: (total(0 * c[0] + 1, c[1]), total(*c)), (values, atom))
         centre = sums / jnp.maximum(weight, 1)

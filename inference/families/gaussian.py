@@ -7,15 +7,18 @@ lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred be
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
+from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
+from ..devices import apart, seldom
 from ..draws import log_gamma
-from ..evidence import Evidence, sum_chunks
+from ..evidence import Evidence, sum_by, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
 from ..triangular import cholesky, inverse, log_determinant
@@ -23,6 +26,8 @@ from .family import Owner, Scalars
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
 _LOG_TAU = 1.8378770664093453
+_MOST_UNROLLED = 32  # values
+_MOST_LOSS = 300  # of precision, as a factor
 
 
 class Regressions(NamedTuple):
@@ -76,7 +81,7 @@ class Regression:
         def logs(chunk: tuple[Array, Array, Array | None]) -> Array:
             joint, present, table = chunk
             if table is None:
-                squares, own = ((_einsum("nj,jdk->ndk", joint, linear[0].T) - offset[0].T) ** 2).sum(1), constant
+                squares, own = _squares(joint, linear[0], offset[0]), constant
             else:
                 white = (linear[table] * joint[:, None, None]).sum(-1) - offset[table]
                 squares, own = (white**2).sum(-1), constant[table]
@@ -102,19 +107,28 @@ class Regression:
     def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
         points = (values.joint, jnp.where(values.present, atom, atoms))
 
-        def total(terms: Array, atom: Array) -> Array:
-            return jax.ops.segment_sum(terms, atom, atoms)
-
+        total = partial(sum_by, entries=atoms)
         weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), points)
         centre = sums / jnp.maximum(weight, 1)[:, None]
 
         def scatter(chunk: tuple[Array, Array]) -> Array:
-            offset = chunk[0] - centre.at[chunk[1]].get(mode="clip")
+            offset = apart(chunk[0] - centre.at[chunk[1]].get(mode="clip"))
             return total(offset[:, :, None] * offset[:, None], chunk[1])
 
         return Moments(weight, centre, sum_chunks(scatter, points))
 
     def expected_statistics(
+        self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
+    ) -> Moments:
+        if values.patterns is not None or values.joint.shape[1] > _MOST_UNROLLED:
+            return self._centred_moments(parameters, values, shares)
+        moments = _expanded_moments(values, shares)
+        # Expanded squares cancel where a component is narrow, in any direction, for its distance from 0.
+        narrowest = jnp.diagonal(cholesky(moments.scatter), axis1=1, axis2=2).min(1) ** 2
+        kept = (narrowest * _MOST_LOSS > moments.weight * (moments.centre**2).max(1)) | (moments.weight < 1e-6)
+        return seldom(~kept.all(), lambda: self._centred_moments(parameters, values, shares), moments)
+
+    def _centred_moments(
         self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
     ) -> Moments:
         shares = shares * values.present[:, None]
@@ -203,7 +217,7 @@ class Regression:
             return self.log_marginal(joined, scalars)
 
         return relative_gain(
-            jax.lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight
+            lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight
         )
 
     def _posterior(self, statistics: Moments, scalars: Scalars) -> _Posterior:
@@ -235,6 +249,30 @@ def relative_gain(
     ratio = jnp.maximum(weight, 1) / jnp.maximum(weight, 1)[:, None]
     entropy = weight[:, None] * jnp.log1p(ratio) + weight * jnp.log1p(1 / ratio)
     return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
+
+
+def _squares(joint: Float[Array, "point column"], linear: Array, offset: Array) -> Float[Array, "point atom"]:
+    """Of the whitened residuals. On a CPU, an unrolled sum is several times faster than a reduction."""
+    white = _einsum("nj,jm->nm", joint, linear.T.reshape(joint.shape[1], -1)).reshape(len(joint), *offset.T.shape)
+    if offset.shape[1] > _MOST_UNROLLED:
+        return ((white - offset.T) ** 2).sum(1)
+    return apart(reduce(jnp.add, ((white[:, i] - own) ** 2 for i, own in enumerate(offset.T))))
+
+
+def _expanded_moments(values: Readings, shares: Float[Array, "point atom"]) -> Moments:
+    """All components' sums of 1, x and x x', in one product."""
+
+    def sums(chunk: tuple[Array, Array, Array]) -> Array:
+        columns = apart(jnp.concatenate([chunk[1][None], chunk[0].T]))
+        products = jnp.concatenate([apart(own * columns[i:]) for i, own in enumerate(columns)])
+        return _einsum("fn,nk->fk", products, chunk[2])
+
+    size = values.joint.shape[1] + 1
+    place = np.zeros((size, size), int)
+    place[np.triu_indices(size)] = np.arange(size * (size + 1) // 2)
+    raw = sum_chunks(sums, (values.joint, values.present, shares)).T[:, np.maximum(place, place.T)]
+    centre = raw[:, 0, 1:] / jnp.maximum(raw[:, 0, :1], 1e-20)
+    return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
 
 
 def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:

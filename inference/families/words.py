@@ -8,6 +8,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from ..devices import seldom
 from ..draws import log_dirichlet
 from ..evidence import Evidence, chunked
 from ..scalars import Prior, Scalar, redraw
@@ -16,7 +17,7 @@ from .family import Owner, Scalars
 
 Counts = Float[Array, "atom word"]
 CONCENTRATION = "component_concentration"
-_RANKS = 256  # counts up to this are tallied
+_RANKS = 4096  # counts up to this are tallied
 
 
 class Topics(NamedTuple):
@@ -71,7 +72,7 @@ class Words:
 
         def log_ratio(x: Scalar) -> Scalar:
             small = (beyond * jnp.log1p((x - current) / (current + ranks))).sum()
-            large = jax.lax.cond(beyond[-1] > 0, lambda: excess(x).sum(), lambda: jnp.zeros(()))
+            large = seldom(beyond[-1] > 0, lambda: excess(x).sum(), jnp.zeros(()))
             rows = log_rising(self.vocabulary * x, totals) - log_rising(self.vocabulary * current, totals)
             return small + large - rows.sum()
 

@@ -17,6 +17,7 @@ from jax import lax
 from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int
 
+from .. import blocks
 from ..draws import pick
 from ..evidence import Evidence
 from .independent import FLOOR, given
@@ -91,27 +92,35 @@ class Chain:
         steps, gather = self._steps(above), jnp.max if quantiles is None else jnp.sum
         (beliefs, _), log_evidence = self._forward([likelihood], log_scale, steps, gather)
 
-        def retreat(later: dict[int, Array], inputs: tuple[Belief, Step, Any]) -> tuple[dict[int, Array], Any]:
+        def by_level(joint: Array) -> dict[int, Array]:
+            return dict(zip(reversed(self.levels), jnp.unravel_index(joint, self._sizes), strict=True))
+
+        def retreat(later: Int[Array, " lane"], inputs: tuple[Belief, Step, Any]) -> Int[Array, " lane"]:
             belief, step_after, quantile = inputs
-            weights, drawn = belief * self._arrival(step_after, later), {}
+            arrival = self._arrival(step_after, by_level(later) if len(self.levels) > 1 else {low: later})
+            weights, joint = belief * arrival, 0 * later
             for level in reversed(self.levels):
                 own = gather(weights, axis=tuple(range(2, weights.ndim)))
-                drawn[level] = own.argmax(-1) if quantile is None else pick(quantile[level], own)
-                weights = weights[jnp.arange(len(weights)), drawn[level]]
-            return drawn, drawn
+                label = own.argmax(-1) if quantile is None else pick(quantile[level], own)
+                weights, joint = weights[jnp.arange(len(weights)), label], joint * own.shape[1] + label
+            return joint
 
         # Every lane opens with a restart, so rolling its first step to the end frees the last label.
         following = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), steps)
-        anything = {level: jnp.zeros(beliefs.shape[1], int) for level in self.levels}
-        own = quantiles and self._by_step({level: quantiles[level] for level in self.levels})
-        path = self._by_unit(lax.scan(retreat, anything, (beliefs, following, own), reverse=True)[1])
+        inputs = beliefs, following, quantiles and self._by_step({level: quantiles[level] for level in self.levels})
+        if blocks.pay(len(beliefs), beliefs[0].size, states := math.prod(self._sizes)):
+            joint = blocks.backward(retreat, states, inputs)
+        else:
+            anything = jnp.zeros(beliefs.shape[1], int)
+            joint = lax.scan(lambda later, now: (retreat(later, now),) * 2, anything, inputs, reverse=True)[1]
+        path = by_level(self._by_unit(joint))
         drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
         return drawn, self._by_unit(log_evidence)
 
     def _forward(
         self, factors: list[Array], log_scale: Array, steps: Step, gather: Callable[..., Array], floor: float = FLOOR
     ) -> tuple[Filtered, Array]:
-        low, own, rows = self.levels.start, tuple(range(-len(self.levels), 0)), self._rows(floor)
+        own, rows, sizes = tuple(range(-len(self.levels), 0)), self._rows(floor), self._sizes
 
         @jax.checkpoint  # so that a gradient stores the beliefs alone
         def advance(before: Filtered, inputs: tuple[Any, ...]) -> tuple[Filtered, tuple[Filtered, Array]]:
@@ -123,24 +132,44 @@ class Chain:
                 return Filtered(ways, before.log_held), (Filtered(ways, before.log_held), log_sums[..., 0])
             log_mass = log_sums + log_scale + before.log_held
             log_total = logsumexp(log_mass, own, keepdims=True)
-            log_held = log_mass = log_mass - log_total
-            for level in self.levels[1:]:
-                mixed = logsumexp(log_mass, own[low - level - 1 :], keepdims=True)
-                log_held = jnp.where(_spread(opens_next[level], mixed), mixed, log_held)
-            after = Filtered(ways * jnp.exp(log_mass - log_held), log_held)
+            after = self._held(ways, log_mass - log_total, opens_next)
             return after, (after, log_total.squeeze(own))
 
         top = lax.stop_gradient(log_scale[..., None].max(own, keepdims=True))
         opens_next = jax.tree.map(lambda x: jnp.roll(x, -1, axis=0), steps.opens)
         inputs = (self._by_step(factors), self._by_step(log_scale[..., None] - top), steps, opens_next)
-        sizes = [self.structure.layers[level].size for level in reversed(self.levels)]
         blank = Filtered(jnp.full((*inputs[0][0].shape[1 : -len(sizes)], *sizes), 1 / math.prod(sizes)), jnp.zeros(()))
         shapes = jax.eval_shape(advance, blank, jax.tree.map(lambda x: x[0], inputs))[0]
         if len(self.levels) == 1:
             shapes = shapes._replace(log_held=jnp.zeros((len(shapes.ways), *[1] * (shapes.ways.ndim - 1))))
         start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), blank, shapes)
-        beliefs, log_evidence = lax.scan(advance, start, inputs)[1]
+        if gather is jnp.sum and blocks.pay(len(inputs[1]), start.ways.size, math.prod(sizes)):
+            beliefs, log_evidence = blocks.forward(advance, self._logs(start), inputs, self._carried, self._logs)
+        else:
+            beliefs, log_evidence = lax.scan(advance, start, inputs)[1]
         return beliefs, log_evidence + self._by_step(top.squeeze(own))
+
+    @property
+    def _sizes(self) -> tuple[int, ...]:
+        return tuple(self.structure.layers[level].size for level in reversed(self.levels))
+
+    def _held(self, ways: Belief, log_mass: Array, opens_next: Mapping[int, Array]) -> Filtered:
+        """Keep in logs the odds of the labels that the next step cannot change."""
+        log_held = log_mass
+        for level in self.levels[1:]:
+            mixed = logsumexp(log_mass, tuple(range(self.levels.start - level - 1, 0)), keepdims=True)
+            log_held = jnp.where(_spread(opens_next[level], mixed), mixed, log_held)
+        return Filtered(ways * jnp.exp(log_mass - log_held), log_held)
+
+    def _logs(self, belief: Filtered) -> blocks.LogBelief:
+        logs = jnp.log(jnp.maximum(belief.ways, 1e-37)) + belief.log_held
+        return logs.reshape(*logs.shape[: -len(self.levels)], -1)
+
+    def _carried(self, logs: blocks.LogBelief, inputs: tuple[Any, ...]) -> Filtered:
+        logs = logs.reshape(*logs.shape[:-1], *self._sizes)
+        if len(self.levels) == 1:
+            return Filtered(jnp.exp(logs), jnp.zeros((len(logs), *[1] * (logs.ndim - 1))))
+        return self._held(jax.nn.softmax(logs), logsumexp(logs, -1, keepdims=True), inputs[2].opens)
 
     def _predict(self, belief: Belief, step: Step, rows: Mapping[int, Array], gather: Callable[..., Array]) -> Belief:
         """One transition. Each branch holds the ways in which one set of levels is forced to restart."""

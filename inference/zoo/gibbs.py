@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import PRNGKeyArray
 
+from ..devices import seldom
 from ..runner import Info
 from ..scalars import Scalar, learnt
 from .dice import Dice
@@ -15,7 +16,9 @@ from .once import retell
 from .splits import split_or_merge
 from .state import Mixture, MixtureState, Parameters, Steering
 
-_SPLIT_CHANCE = 0.25  # an attempt costs about as much as a sweep
+# An attempt to split or merge costs a few sweeps, and among many points seldom succeeds. So it is made on about
+# this many points a sweep.
+_SPLIT_POINTS = 5000
 _WINDOWS = 4  # in each group and sweep, under the mask "once"
 
 
@@ -55,8 +58,8 @@ class Gibbs:
         )
         state = state._replace(completed=completed)
         if mixture.structure.is_flat and mixture.atoms > 1:
-            attempt = jax.random.bernoulli(k_coin, _SPLIT_CHANCE)
-            moved = lax.cond(attempt, lambda: split_or_merge(k_split, mixture, data, state), lambda: labels[0])
+            attempt = jax.random.bernoulli(k_coin, min(max(_SPLIT_POINTS / len(labels[0]), 0.02), 0.25))
+            moved = seldom(attempt, lambda: split_or_merge(k_split, mixture, data, state), labels[0])
             state = state._replace(labels=(moved, *labels[1:]))
         return state, log_evidence
 

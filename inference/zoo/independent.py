@@ -48,6 +48,16 @@ class Independent:
         label, log_evidence = evidence.map(draw, (self._groups(), above, quantiles and quantiles[level]))
         return {level: label}, log_evidence
 
+    def shares(self, evidence: Evidence) -> tuple[Float[Array, "unit label"], Float[Array, " unit"]]:
+        """With one row for all and no level above: each unit's probabilities, and its log evidence."""
+        row = jnp.exp(self.log_rows[0]) + FLOOR
+
+        def share(scaled: Scaled, real: Array) -> tuple[Array, Array]:
+            total = jnp.matmul(scaled.relative, row, precision="highest")
+            return scaled.relative * row * (real / total)[:, None], real * (jnp.log(total) + scaled.log_scale)
+
+        return evidence.map(share, self.nesting.real[self.level])
+
     def _groups(self) -> Int[Array, " unit"]:
         return self.nesting.ancestor(self.level, self.structure.layers[self.level].sharing.group)
 

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int
 
+from .. import devices
 from ..lanes import bucket, pack
 from ..news.corpus import Corpus, Grains, lay_out
 from .structure import Sharing, Structure
@@ -110,7 +111,8 @@ def nest(structure: Structure, owners: Sequence[Int[np.ndarray, " _unit"]]) -> N
 
 
 def _steps(sequence: Int[np.ndarray, " unit"], room: int) -> Steps:
-    lanes, units = pack(np.bincount(sequence), 4), np.arange(len(sequence))
+    lengths, units = np.bincount(sequence), np.arange(len(sequence))
+    lanes = pack(lengths, 4, min(bucket(len(units) // lengths.max()), 4096 if devices.on_accelerator() else 64))
     lane, step = np.divmod(lanes.offsets[sequence] + units - np.searchsorted(sequence, sequence), lanes.length)
     visited: Any = np.full((lanes.length, lanes.number), room - 1, np.int32)
     visited[step, lane] = units

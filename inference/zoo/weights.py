@@ -17,6 +17,7 @@ from jax.scipy.special import gammaln
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from .. import masks, sticks, tables
+from ..devices import apart
 from ..draws import log_dirichlet
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
@@ -219,12 +220,13 @@ class Rows:
     def _tables(self, dice: Dice, counts: Table, weights: Weights, scalars: Scalars) -> Table:
         """How many draws of each cell went back to the base. Those due to stickiness say nothing of it."""
         cell, rank, real = tables.line_up(counts.ravel(), self.data.nesting.size(self.level))
-        log_base, log_stay = (
-            jnp.broadcast_to(x, counts.shape).ravel()[cell] for x in self._log_masses(weights, scalars)
+        log_base, log_stay = self._log_masses(weights, scalars)
+        share, mass = (
+            jnp.broadcast_to(x, counts.shape).ravel()[cell]
+            for x in apart((jax.nn.sigmoid(log_base - log_stay), jnp.exp(log_base) + jnp.exp(log_stay)))
         )
-        log_chance = log_base - jnp.logaddexp(jnp.logaddexp(log_base, log_stay), jnp.log(rank))
         quantile = dice.uniform_within(self.level, self.layer.sharing.group, cell // counts[0].size)
-        informs = real & (jnp.log(quantile) <= log_chance)
+        informs = real & jnp.where(rank == 0, quantile <= share, quantile * (mass + rank) <= share * mass)
         return jnp.zeros(counts.size).at[cell].add(informs).reshape(counts.shape)
 
     def _redraw_pseudo_counts(

@@ -79,7 +79,7 @@ class EpochModel:
         draws: int | None = None,
         keep: int | None = None,
         init: Any = None,
-        progress: bool = True,
+        progress: bool | Report = True,
     ) -> Fit:
         """Fit count vectors or texts, such as those of `read_epochs`, or `Grouped.from_counts(counts, {"epoch": ids})`.
 

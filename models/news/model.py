@@ -188,7 +188,7 @@ class News:
         steps: int | None = None,
         tol: float | None = None,
         init: pd.DataFrame | ArrayLike | None = None,
-        progress: bool = True,
+        progress: bool | Report = True,
     ) -> Fit:
         """Fit `Grouped` data, or transcripts in any form that `stickzoo.segment` takes.
 

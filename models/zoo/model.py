@@ -99,7 +99,7 @@ class ZooModel:
         steps: int | None = None,
         tol: float | None = None,
         init: Any = None,
-        progress: bool = True,
+        progress: bool | Report = True,
     ) -> Fit:
         """Fit `Grouped` data, or ungrouped data as an array, a table of numbers, texts or a sparse matrix of counts.
 
