@@ -33,6 +33,8 @@ if TYPE_CHECKING:
         LaDP,
         Multinomial,
         News,
+        NonconjugateGaussian,
+        PitmanYor,
         from_dos,
         load,
     )
@@ -67,7 +69,9 @@ __all__ = [
     "LaDP",
     "Multinomial",
     "News",
+    "NonconjugateGaussian",
     "Notice",
+    "PitmanYor",
     "example",
     "from_dos",
     "load",

@@ -9,7 +9,7 @@ from .grouped import Grouped
 from .sources import Texts, as_counts, as_grouped, as_points, read_like
 from .transcripts import Transcripts
 from .view import View
-from .words import opening_words
+from .words import content_words, opening_words
 from .writing import check_writable, replacing
 
 __all__ = [
@@ -26,6 +26,7 @@ __all__ = [
     "as_grouped",
     "as_points",
     "check_writable",
+    "content_words",
     "from_archive",
     "list_files",
     "notify",

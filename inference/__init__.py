@@ -8,7 +8,8 @@ from .epochs.seeding import seeded_topics
 from .families.diagonal import Diagonal, Normals
 from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
-from .families.words import CONCENTRATION, Tokens, Topics, Words
+from .families.nonconjugate import Nonconjugate
+from .families.words import CONCENTRATION, Seeds, Tokens, Topics, Words
 from .lanes import bucket
 from .news.corpus import Corpus, Cues, Grains, Vectors, lay_out, on_device, with_signals
 from .news.fresh import FreshStories
@@ -20,7 +21,7 @@ from .news.subtopics import LONGEST_PASSAGE, Subtopics
 from .news.urns import only
 from .news.windows import Told
 from .runner import CHUNK, Report, Run, Runner, progress_bar
-from .scalars import Prior, starting_value
+from .scalars import Prior, learnt, starting_value
 from .special import NEVER
 from .zoo import queries
 from .zoo.appraisal import appraise
@@ -68,6 +69,8 @@ __all__ = [
     "MixtureState",
     "NewTranscript",
     "Normals",
+    "Nonconjugate",
+    "Seeds",
     "Parameters",
     "Prior",
     "Problem",
@@ -104,6 +107,7 @@ __all__ = [
     "folded_shares",
     "is_topic_model",
     "lay_out",
+    "learnt",
     "named",
     "nest",
     "on_device",

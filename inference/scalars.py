@@ -51,9 +51,14 @@ def in_fixed_order(tree: Any) -> Any:
 
 
 def starting_value(prior: Prior) -> Scalar:
+    """A prior that is an array, or several, is a constant that travels with the scalars."""
     if not isinstance(prior, Distribution):
-        return jnp.asarray(prior, float)
-    return jnp.where(jnp.isfinite(prior.mean), prior.mean, biject_to(prior.support)(0.0)).astype(float)
+        return prior if isinstance(prior, tuple) else jnp.asarray(prior, float)
+    inside = biject_to(prior.support)(0.0)
+    try:
+        return jnp.where(jnp.isfinite(prior.mean), prior.mean, inside).astype(float)
+    except NotImplementedError:
+        return jnp.median(prior.sample(jax.random.key(0), (9,))).astype(float)
 
 
 def learnt(values: Mapping[str, Array], priors: Mapping[str, Prior]) -> dict[str, Array]:

@@ -1,8 +1,11 @@
-"""Truncated stick-breaking weights (Ishwaran and James, 2001).
+"""Truncated stick-breaking weights (Ishwaran and James, 2001), of a Dirichlet or a Pitman-Yor process.
 
 Sticks are not exchangeable, and Gibbs sampling hardly ever reorders clusters, so labels must swap. Rather than
 permute every table that a label indexes, `order` says which label holds each stick, and only it changes.
 """
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, Self
 
 import jax
 import jax.numpy as jnp
@@ -17,44 +20,74 @@ Counts = Float[Array, "*rows label"]
 Order = Int[Array, "*rows stick"]
 
 
-def log_marginal(counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows"]:
+class Law(NamedTuple):
+    """The kth stick ~ Beta(1 - discount, concentration + k x discount)."""
+
+    concentration: Scalar
+    discount: Scalar | None = None
+
+    @classmethod
+    def of(cls, scalars: Mapping[str, Scalar], names: tuple[str, str]) -> Self:
+        return cls(scalars[names[0]], scalars.get(names[1]))
+
+    def sides(self, sticks: int) -> tuple[Scalar | float, Float[Array, " #stick"]]:
+        if self.discount is None:
+            return 1.0, jnp.reshape(self.concentration, 1)
+        return 1 - self.discount, self.concentration + jnp.arange(1, sticks + 1) * self.discount
+
+
+def log_marginal(counts: Counts, order: Order, law: Law) -> Float[Array, "*rows"]:
     """The probability of the labels with the sticks summed out, less the sum of log(count!).
 
     The product of Beta functions telescopes, which leaves nothing large to cancel.
     """
-    held = jnp.take_along_axis(counts, order, -1)
-    from_here = _from_here(held)
-    ends = log_rising(1 + held[..., -1], concentration) - log_rising(1 + from_here[..., 0], concentration)
-    return ends - jnp.log1p(from_here[..., 1:] / concentration).sum(-1)
+    held, (concentration, discount) = jnp.take_along_axis(counts, order, -1), law
+    from_here, (taken, left) = _from_here(held), law.sides(held.shape[-1] - 1)
+    last = concentration if discount is None else concentration + (held.shape[-1] - 1) * discount
+    ends = log_rising(1 + held[..., -1], last) - log_rising(1 + from_here[..., 0], concentration)
+    if discount is not None:
+        ends += (log_rising(taken, discount) - log_rising(taken + held[..., :-1], discount)).sum(-1)
+        ends -= log_rising(1 + concentration, last - concentration)
+    return ends - jnp.log1p(from_here[..., 1:] / left).sum(-1)
 
 
-def redraw_sticks(
-    key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar, prior: Prior, swaps: bool = True
-) -> tuple[Order, Scalar, Float[Array, "*rows label"]]:
-    """Swap labels and draw the concentration, both with the sticks summed out, and then draw the log weights."""
-    k_swaps, k_concentration, k_sticks = jax.random.split(key, 3)
-    order = _swap(k_swaps, counts, order, concentration) if swaps else order
-    concentration = redraw(k_concentration, concentration, prior, lambda x: log_marginal(counts, order, x).sum())
-    return order, concentration, draw_weights(k_sticks, counts, order, concentration)
+def redraw_law(
+    key: PRNGKeyArray,
+    counts: Counts,
+    order: Order,
+    law: Law,
+    priors: tuple[Prior, Prior | None],
+    total: Callable[[Array], Scalar] = jnp.sum,
+) -> Law:
+    """With the sticks summed out, so they must be drawn again before any use."""
+    for i, (name, prior) in enumerate(zip(law._fields, priors, strict=True)):
+
+        def log_likelihood(x: Scalar, name: str = name, law: Law = law) -> Scalar:
+            return total(log_marginal(counts, order, law._replace(**{name: x})))
+
+        law = law._replace(**{name: redraw(jax.random.fold_in(key, i), getattr(law, name), prior, log_likelihood)})
+    return law
 
 
-def draw_weights(key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows label"]:
-    return _broken(log_gamma(key, _sides(counts, order, concentration)), order)
+def draw_weights(key: PRNGKeyArray, counts: Counts, order: Order, law: Law) -> Float[Array, "*rows label"]:
+    return _broken(log_gamma(key, _sides(counts, order, law)), order)
 
 
-def mean_weights(counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows label"]:
+def mean_weights(counts: Counts, order: Order, law: Law) -> Float[Array, "*rows label"]:
     """Logs of the posterior mean weights."""
-    return _broken(jnp.log(_sides(counts, order, concentration)), order)
+    return _broken(jnp.log(_sides(counts, order, law)), order)
 
 
-def log_prior(log_weights: Float[Array, "*rows label"], order: Order, concentration: Scalar) -> Scalar:
+def log_prior(log_weights: Float[Array, "*rows label"], order: Order, law: Law) -> Scalar:
     """The prior density of the sticks' logits, up to a constant. `mean_weights` is the mode on that scale."""
     held = jnp.take_along_axis(log_weights, order, -1)
     left = lax.cumlogsumexp(held, held.ndim - 1, reverse=True)
-    return (held - left)[..., :-1].sum() + concentration * held[..., -1].sum()
+    taken, rest = law.sides(held.shape[-1] - 1)
+    return (taken * (held - left)[..., :-1] + rest * jnp.diff(left)).sum()
 
 
-def _swap(key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar) -> Order:
+def swap(key: PRNGKeyArray, counts: Counts, order: Order, law: Law) -> Order:
+    """Metropolis steps on pairs of labels, with the sticks summed out."""
     size = order.shape[-1]
     sticks = jnp.arange(size)
 
@@ -62,11 +95,11 @@ def _swap(key: PRNGKeyArray, counts: Counts, order: Order, concentration: Scalar
         order, current = carry
         a, b = (quantiles[:2, ..., None] * size).astype(int)
         swapped = jnp.take_along_axis(order, jnp.where(sticks == a, b, jnp.where(sticks == b, a, sticks)), -1)
-        proposed = log_marginal(counts, swapped, concentration)
+        proposed = log_marginal(counts, swapped, law)
         accepted = jnp.log(quantiles[2]) < proposed - current
         return (jnp.where(accepted[..., None], swapped, order), jnp.where(accepted, proposed, current)), None
 
-    start = (order, log_marginal(counts, order, concentration))
+    start = (order, log_marginal(counts, order, law))
     return lax.scan(attempt, start, uniform(key, (size, 3, *order.shape[:-1])))[0][0]
 
 
@@ -74,10 +107,11 @@ def _from_here(held: Counts) -> Counts:
     return jnp.matmul(held, jnp.tri(held.shape[-1], dtype=held.dtype), precision="highest")
 
 
-def _sides(counts: Counts, order: Order, concentration: Scalar) -> Float[Array, "*rows stick 2"]:
+def _sides(counts: Counts, order: Order, law: Law) -> Float[Array, "*rows stick 2"]:
     """The two parameters of each stick's Beta posterior."""
     held = jnp.take_along_axis(counts, order, -1)
-    return jnp.stack([1 + held[..., :-1], concentration + _from_here(held)[..., 1:]], -1)
+    taken, left = law.sides(held.shape[-1] - 1)
+    return jnp.stack([taken + held[..., :-1], left + _from_here(held)[..., 1:]], -1)
 
 
 def _broken(log_sides: Float[Array, "*rows stick 2"], order: Order) -> Float[Array, "*rows label"]:

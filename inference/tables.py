@@ -7,7 +7,7 @@ label has probability (concentration x base + rank) / (concentration + earlier c
 from typing import NamedTuple
 
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Real
 
 from . import runs
 from .draws import uniform
@@ -17,9 +17,15 @@ from .special import log_rising_excess
 
 class Customers(NamedTuple):
     real: Bool[Array, " customer"]  # false in the padding
-    rank: Int[Array, " customer"]
+    rank: Real[Array, " customer"]
     log_base: Float[Array, " customer"]  # of the customer's label
     row_sizes: Float[Array, " row"]
+    seated: Float[Array, " row"] | None = None  # pseudo-counts that came before the customers, and are in their ranks
+
+    def log_crowding(self, concentration: Scalar) -> Float[Array, " row"]:
+        if self.seated is None:
+            return log_rising_excess(concentration, self.row_sizes)
+        return log_rising_excess(concentration, self.seated + self.row_sizes) - log_rising_excess(concentration, self.seated)
 
 
 def line_up(
@@ -33,17 +39,17 @@ def line_up(
 def log_likelihood(customers: Customers, concentration: Scalar) -> Scalar:
     """The log probability of all the customers' labels."""
     each = jnp.logaddexp(customers.log_base, jnp.log(customers.rank / concentration))
-    return jnp.where(customers.real, each, 0).sum() - log_rising_excess(concentration, customers.row_sizes).sum()
+    return jnp.where(customers.real, each, 0).sum() - customers.log_crowding(concentration).sum()
 
 
 def redraw_concentration(key: PRNGKeyArray, current: Scalar, prior: Prior, customers: Customers) -> Scalar:
     """Draw the concentration with rows and tables summed out, which mixes faster than given the tables."""
-    base, sizes = jnp.exp(customers.log_base), customers.row_sizes
+    base = jnp.exp(customers.log_base)
     # The share of each customer's probability that is due to the others.
     echo = jnp.where(customers.real & (customers.rank > 0), customers.rank / (customers.rank + current * base), 0)
 
     def log_ratio(candidate: Scalar) -> Scalar:  # relative to the current value, so that float32 suffices
-        rows = log_rising_excess(candidate, sizes) - log_rising_excess(current, sizes)
+        rows = customers.log_crowding(candidate) - customers.log_crowding(current)
         return jnp.log1p(echo * (current / candidate - 1)).sum() - rows.sum()
 
     return redraw(key, current, prior, log_ratio)

@@ -4,12 +4,12 @@ from .dos import DoS
 from .epochs.mm import MM
 from .epochs.plsa import PLSA
 from .epochs.tmm import TMM
-from .families import Autoregressive, Categorical, Gaussian, Multinomial
+from .families import Autoregressive, Categorical, Gaussian, Multinomial, NonconjugateGaussian
 from .fit import Fit
 from .fixed import Fixed, Gaussians
 from .news.model import News
-from .priors import DP, Dirichlet
-from .registry import MODELS, NAMEABLE, catalogue, load
+from .priors import DP, Dirichlet, PitmanYor
+from .registry import MODELS, NAMEABLE, VALUES, catalogue, load
 from .segmenting import segmented
 from .zoo.dpmm import DPMM
 from .zoo.general import General, from_dos
@@ -51,6 +51,9 @@ __all__ = [
     "LaDP",
     "Multinomial",
     "News",
+    "NonconjugateGaussian",
+    "PitmanYor",
+    "VALUES",
     "catalogue",
     "from_dos",
     "load",

@@ -1,23 +1,38 @@
-"""The families that components are drawn from, each with its conjugate prior. See docs/zoo.md."""
+"""The families that components are drawn from, each with its prior. See docs/zoo.md."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
+from typing import Any
 
 import numpy as np
+import numpyro.distributions as dist
 
 from stickzoo.data import InputError
 from stickzoo.inference import Prior
 
-from .priors import Value, whole
+from .priors import Value, checked, whole
+from .seeds import SeedWords, checked_seeds
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Categorical(Value):
-    """A datapoint is a token, and a component is a distribution over words ~ Dirichlet(concentration)."""
+    """A datapoint is a token, and a component is a distribution over words ~ Dirichlet(concentration).
+
+    Args:
+        seeds: Words by the name of a topic. These topics take the first labels, and their prior favours those words.
+        seed_strength: The pseudo-count that a seed adds. By default a tenth of its uses in the data, and at least 1.
+    """
 
     concentration: Prior | None = None
+    _: KW_ONLY
+    seeds: SeedWords | None = None
+    seed_strength: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(checked_seeds(self.seeds, self.seed_strength))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,6 +40,13 @@ class Multinomial(Value):
     """As `Categorical`, but a datapoint is a whole text or count vector, whose tokens share one label."""
 
     concentration: Prior | None = None
+    _: KW_ONLY
+    seeds: SeedWords | None = None
+    seed_strength: float | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        vars(self).update(checked_seeds(self.seeds, self.seed_strength))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,9 +66,9 @@ class Gaussian(Value):
     _: KW_ONLY
     center: float | Sequence[float] | None = None
     scale: float | Sequence[float] | None = None
-    spread: float = 0.1
-    shrinkage: float = 0.1
-    degrees: float | None = None
+    spread: Prior = 0.1
+    shrinkage: Prior = 0.1
+    degrees: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.covariance not in ("full", "diagonal"):
@@ -67,23 +89,57 @@ class Autoregressive(Value):
     _: KW_ONLY
     center: float | Sequence[float] | None = None
     scale: float | Sequence[float] | None = None
-    spread: float = 0.1
-    shrinkage: float = 0.1
-    lag_shrinkage: float = 0.1
-    degrees: float | None = None
+    spread: Prior = 0.1
+    shrinkage: Prior = 0.1
+    lag_shrinkage: Prior = 0.1
+    degrees: Prior | None = None
 
     def __post_init__(self) -> None:
         vars(self)["order"] = whole("order", self.order, 1)
         _check_numbers(self)
 
 
-def _check_numbers(family: Gaussian | Autoregressive) -> None:
+@dataclass(frozen=True, eq=False, repr=False)
+class NonconjugateGaussian(Value):
+    """A Gaussian whose mean, standard deviations and correlations have priors of their own, and are drawn by NUTS.
+
+    Args:
+        mean, deviation: The prior of each value's, in units of (value - center) / scale. By default Normal(0, 2) and
+            HalfNormal(1).
+        correlation: An LKJ distribution or its concentration. With None the values are independent.
+        center, scale: As for `Gaussian`.
+    """
+
+    mean: dist.Distribution | None = None
+    deviation: dist.Distribution | None = None
+    correlation: Any = 2.0
+    _: KW_ONLY
+    center: float | Sequence[float] | None = None
+    scale: float | Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        settings = vars(self)
+        for name, default, above in (("mean", dist.Normal(0, 2), -math.inf), ("deviation", dist.HalfNormal(1), 0)):
+            if not isinstance(prior := default if settings[name] is None else settings[name], dist.Distribution):
+                raise InputError(f"{name} takes a NumPyro distribution, not {prior!r}; to fix components, use Fixed")
+            settings[name] = checked(name, prior, above=above)
+        if isinstance(given := self.correlation, dist.LKJ | dist.LKJCholesky) and not given.batch_shape:
+            given = float(getattr(given, "base_dist", given).concentration)  # the data decides the dimension
+        if not isinstance(given, Real | None):
+            raise InputError(f"correlation takes LKJ, LKJCholesky, their concentration or None, not {given!r}")
+        settings["correlation"] = None if given is None else checked("correlation", given)
+        _check_numbers(self)
+
+
+def _check_numbers(family: Value) -> None:
     settings = vars(family)
-    for name in ("center", "scale", "spread", "shrinkage", "lag_shrinkage", "degrees"):
-        if name not in settings or (settings[name] is None and name in ("center", "scale", "degrees")):
+    for name in ("spread", "shrinkage", "lag_shrinkage", "degrees"):
+        if name in settings and not (name == "degrees" and settings[name] is None):
+            settings[name] = checked(name, settings[name])
+    for name, least in (("center", -math.inf), ("scale", 0)):
+        if (given := settings[name]) is None:
             continue
-        given, several = settings[name], name in ("center", "scale") and np.ndim(settings[name]) == 1
-        least = -math.inf if name == "center" else 0
+        several = np.ndim(given) == 1
         if not all(isinstance(x, Real) and least < float(x) < math.inf for x in (given if several else [given])):
             raise InputError(f"{name} must be a finite{'' if least else ', positive'} number, not {given!r}")
         settings[name] = tuple(map(float, given)) if several else float(given)

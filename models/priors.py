@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import numpyro.distributions as dist
@@ -13,14 +13,7 @@ from stickzoo.data import InputError
 from stickzoo.inference import Prior
 
 from .fixed import Fixed
-
-# Those that a file can name and rebuild from numbers alone.
-DISTRIBUTIONS = (
-    "Beta", "Chi2", "Exponential", "Gamma", "HalfCauchy", "HalfNormal", "InverseGamma", "Kumaraswamy", "LogNormal",
-    "LogUniform", "Pareto", "Uniform", "Weibull",
-)  # fmt: skip
-_PARAMETERS = {"Chi2": ("df",)}  # where they are not the names in `arg_constraints`
-
+from .hyperpriors import Part, arguments, checked_distribution, rebuilt, taken_apart
 
 _VALUES: dict[str, type["Value"]] = {}
 
@@ -39,6 +32,10 @@ class Value:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Value) and encode(self) == encode(other)
 
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some settings changed."""
+        return replaced(self, changes)
+
     def __repr__(self) -> str:
         given = (f"{name}={describe(value)}" for name, value in vars(self).items() if value is not None)
         return f"{type(self).__name__}({', '.join(given)})"
@@ -52,27 +49,51 @@ class DP(Value):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Dirichlet(Value):
-    """Symmetric Dirichlet weights, with this concentration for each cluster."""
+class PitmanYor(Value):
+    """Truncated sticks, the kth ~ Beta(1 - discount, concentration + k x discount) (Pitman and Yor, 1997).
+
+    A larger discount gives more small clusters, and 0 gives `DP`. By default it is learnt under Beta(1, 3).
+    """
 
     concentration: Prior | None = None
+    discount: Prior | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.discount is not None:
+            vars(self)["discount"] = chance("discount", self.discount)
 
 
-def checked(name: str, prior: object, below: float = math.inf) -> Prior:
-    """A positive number, or a scalar distribution over positive numbers, rebuilt from plain floats."""
-    allowed = "positive" if below == math.inf else f"between 0 and {below:g}"
-    if isinstance(prior, Real) and not isinstance(prior, bool):
-        if not 0 < float(prior) < below:
-            raise InputError(f"{name} must be {allowed} and finite, not {prior}")
-        return float(prior)
-    kind = type(prior).__name__
-    if not isinstance(prior, dist.Distribution) or kind not in DISTRIBUTIONS:
-        raise InputError(f"{name} takes a number or one of NumPyro's {', '.join(DISTRIBUTIONS)}, not {kind}")
-    if prior.batch_shape:
-        raise InputError(f"{name} needs a prior on one number, not one of shape {prior.batch_shape}")
-    if getattr(prior.support, "lower_bound", 0) < 0 or getattr(prior.support, "upper_bound", math.inf) > below:
-        raise InputError(f"{name} must be {allowed}, but {describe(prior)} allows other values")
-    return decode(encode(prior), {})
+@dataclass(frozen=True, eq=False, repr=False)
+class Dirichlet(Value):
+    """Dirichlet weights, with this concentration for every cluster, or a list that fixes each cluster's own."""
+
+    concentration: Prior | Sequence[float] | None = None
+
+    def __post_init__(self) -> None:
+        if isinstance(self.concentration, dist.Distribution) or np.ndim(self.concentration) == 0:  # type: ignore[arg-type]
+            return super().__post_init__()
+        own = tuple(checked("concentration", x) for x in np.asarray(self.concentration, object).tolist())
+        if not own or not all(isinstance(x, float) for x in own):
+            raise InputError("a list of concentrations takes one fixed number for each cluster")
+        vars(self)["concentration"] = own
+
+
+def checked(name: str, prior: object, below: float = math.inf, above: float = 0) -> Prior:
+    """A number in that range, or a distribution over such numbers, rebuilt from plain floats."""
+    allowed = f"between {above:g} and {below:g}" if below < math.inf else f"above {above:g}" if above else "positive"
+    if isinstance(prior, dist.Distribution):
+        return checked_distribution(name, prior, above, below, allowed)
+    if isinstance(prior, bool) or not isinstance(prior, Real):
+        raise InputError(f"{name} takes a number, or a NumPyro distribution such as Gamma(2, 1), not {prior!r}")
+    if not above < float(prior) < below:
+        raise InputError(f"{name} must be {allowed} and finite, not {prior}")
+    return float(prior)
+
+
+def chance(name: str, prior: object) -> Prior:
+    """From 0, which is allowed, up to 1."""
+    return 0.0 if isinstance(prior, Real) and prior == 0 else checked(name, prior, below=1)
 
 
 def whole(name: str, value: object, least: int) -> int:
@@ -119,8 +140,11 @@ def printed(called: str, settings: Mapping[str, Any]) -> str:
 
 
 def describe(setting: object) -> str:
-    if isinstance(setting, dist.Distribution):
-        return f"{type(setting).__name__}({', '.join(f'{value:.3g}' for value in _parameters(setting).values())})"
+    if isinstance(setting, Part):
+        own = (f"{x:.3g}" if isinstance(x, float) else describe(x) for x in arguments(setting).values())
+        return f"{type(setting).__name__}({', '.join(own)})"
+    if isinstance(setting, list):
+        return f"[{', '.join(map(describe, setting))}]"
     if isinstance(setting, Mapping):
         return "{" + ", ".join(f"{key!r}: {describe(x)}" for key, x in setting.items()) + "}"
     return f"{setting:g}" if isinstance(setting, float) else repr(setting)
@@ -130,7 +154,7 @@ def encode(setting: object, arrays: dict[str, Any] | None = None) -> Any:
     """A model's setting as JSON. What is too large for that goes into `arrays`."""
     match setting:
         case dist.Distribution():
-            return {"kind": type(setting).__name__, **_parameters(setting)}
+            return taken_apart(setting)
         case Value():
             return {"kind": type(setting).__name__, **{name: encode(x) for name, x in vars(setting).items()}}
         case Fixed():
@@ -148,12 +172,6 @@ def decode(saved: Any, arrays: Mapping[str, np.ndarray]) -> Any:
             return {key: decode(x, arrays) for key, x in saved["items"].items()}
         case {"kind": kind, **settings} if kind in _VALUES:
             return _VALUES[kind](**{str(name): decode(x, arrays) for name, x in settings.items()})
-        case {"kind": kind}:
-            if kind not in DISTRIBUTIONS:
-                raise InputError(f"unknown prior {kind!r}")
-            return getattr(dist, kind)(**{name: float(value) for name, value in saved.items() if name != "kind"})
+        case {"kind": _}:
+            return rebuilt(saved)
     return saved
-
-
-def _parameters(prior: dist.Distribution) -> dict[str, float]:
-    return {name: float(getattr(prior, name)) for name in _PARAMETERS.get(type(prior).__name__, prior.arg_constraints)}

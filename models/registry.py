@@ -5,18 +5,17 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpyro.distributions as dist
-
 from stickzoo.data import InputError
 
 from . import storage
 from .epochs.mm import MM
 from .epochs.plsa import PLSA
 from .epochs.tmm import TMM
-from .families import Autoregressive, Categorical, Gaussian, Multinomial
+from .families import Autoregressive, Categorical, Gaussian, Multinomial, NonconjugateGaussian
 from .fit import Fit
+from .hyperpriors import KINDS
 from .news.model import News
-from .priors import DISTRIBUTIONS, DP, Dirichlet
+from .priors import DP, Dirichlet, PitmanYor
 from .zoo.dpmm import DPMM
 from .zoo.general import General
 from .zoo.gmm import GMM
@@ -36,10 +35,8 @@ MODELS: dict[str, Any] = {
 
 
 # What text may name, on the command line.
-NAMEABLE: dict[str, Any] = {
-    kind.__name__: kind for kind in (DP, Dirichlet, Gaussian, Autoregressive, Categorical, Multinomial)
-}
-NAMEABLE |= {name: getattr(dist, name) for name in DISTRIBUTIONS}
+VALUES = (DP, PitmanYor, Dirichlet, Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial)
+NAMEABLE: dict[str, Any] = KINDS | {kind.__name__: kind for kind in VALUES}
 
 
 def catalogue() -> list[tuple[str, str, str]]:

@@ -25,6 +25,7 @@ def statistics(design, parameters, labels, data):
     learnt = [name for name, prior in design.priors.items() if isinstance(prior, dist.Distribution)]
     found = {name: jnp.log(parameters.scalars[name]) for name in learnt} | mixture.clusters_in_use(data, labels)
     found |= {f"{name} squared": found[name] ** 2 for name in learnt}
+    found |= {f"{name} by clusters": found[name] * (found["clusters"] - 2) for name in learnt if "discount" in name}
     for level, rows in mixture.rows(data).items():
         structure, table = mixture.structure, parameters.weights[level]
         own = labels[level]
@@ -54,7 +55,7 @@ def statistics(design, parameters, labels, data):
             here["sticks of the labels"] = (rows.pooled(counts) * sticks).sum()
         elif table.log_shared is not None:
             here["base of the labels"] = (rows.pooled(counts) * jnp.exp(table.log_shared)).sum()
-        if structure.mask and not level:
+        if (structure.mask and not level) or named("base", level) in design.priors:
             here |= {f"weight of label {k}": chances[0, ..., k].mean() for k in range(chances.shape[-1])}
         for name in (name for name in learnt if name in [named(x, level) for x in ("stickiness", "duration")]):
             here["repeats by stickiness"] = (rows.repeats(labels).sum() - 4) * found[name]
@@ -67,6 +68,8 @@ def statistics(design, parameters, labels, data):
     found["fit of the labels"] = relative[jnp.arange(len(atom)), atom % mixture.atoms].sum(where=data.observed)
     found["fit of the best"] = log_scale.sum(where=data.observed)
     own = jax.tree.map(lambda x: x[atom[-1 + design.units(0)]], components)
+    if "seeds" in design.priors:
+        found["first seed"], found["first label"] = jnp.exp(components.log_topics[0, 0]), (atom == 0).sum(where=data.observed)
     if isinstance(components, Topics):
         return found | {"spread of a topic": jnp.exp(2 * own.log_topics).sum()}
     found |= {"mean": own.mean[0], "mean squared": jnp.log1p(own.mean**2).sum()}

@@ -46,6 +46,9 @@ def parameters_of(design, sites):
         weights[0] = weights[0]._replace(log_rows=weights[0].log_rows[first], boundary=boundary)
     if "log_topics" in sites:
         components = Topics(sites["log_topics"])
+    elif "deviation" in sites:
+        root = sites["deviation"][..., None] * sites.get("correlation", jnp.eye(2))
+        components = Regressions(sites["mean"], blank.components.slopes[: design.components], root)
     elif "variance" in sites:
         components = Normals(sites["mean"], sites["variance"])
     else:
@@ -61,6 +64,9 @@ def component_sites(design, components):
     components = jax.tree.map(lambda x: x[: design.components], components)
     if not isinstance(components, Regressions):
         return components._asdict()
+    if design.emission.nonconjugate is not None:
+        deviation = jnp.linalg.norm(components.root, axis=-1)
+        return {"mean": components.mean, "deviation": deviation, "correlation": components.root / deviation[..., None]}
     precision = jnp.linalg.inv(components.root @ components.root.mT)
     return {"mean": components.mean, "slopes": jnp.moveaxis(components.slopes, -1, 0), "precision": precision}
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -14,7 +15,7 @@ from ..evidence import Evidence, sum_by, sum_chunks
 from ..scalars import Prior, Scalar
 from ..special import log_rising
 from .family import Owner, Scalars
-from .gaussian import relative_gain
+from .gaussian import redraw_each, relative_gain, scale_of
 
 Values = Float[Array, "point value"]  # NaN in the gaps
 
@@ -71,7 +72,7 @@ class Diagonal:
     def redraw_prior(
         self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior]
     ) -> Scalars:
-        return {}
+        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics))
 
     def draw(self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars) -> Normals:
         k_variance, k_mean = jax.random.split(key)
@@ -90,7 +91,7 @@ class Diagonal:
 
     def log_prior(self, parameters: Normals, scalars: Scalars) -> Scalar:
         mean, variance = parameters
-        squares = (scalars["spread"] + scalars["shrinkage"] * mean**2) / variance
+        squares = (scale_of(scalars, 1) + scalars["shrinkage"] * mean**2) / variance
         return -((scalars["degrees"] + 3) * jnp.log(variance) + squares).sum() / 2
 
     def log_likelihood(self, parameters: Normals, statistics: Sums) -> Float[Array, " atom"]:
@@ -101,7 +102,7 @@ class Diagonal:
 
     def log_marginal(self, statistics: Sums, scalars: Scalars) -> Float[Array, " atom"]:
         (_, scale, degrees), weight = _posterior(statistics, scalars), statistics.weight
-        widths = scalars["degrees"] * jnp.log(scalars["spread"]) - degrees * jnp.log(scale)
+        widths = scalars["degrees"] * jnp.log(scale_of(scalars, 1)) - degrees * jnp.log(scale)
         widths -= weight * jnp.log(jnp.pi) + jnp.log1p(weight / scalars["shrinkage"])
         return (widths / 2 + log_rising(scalars["degrees"] / 2, weight / 2)).sum(-1)
 
@@ -122,6 +123,6 @@ def _posterior(statistics: Sums, scalars: Scalars) -> tuple[Array, Array, Array]
     trust = weight / (scalars["shrinkage"] + weight)
     return (
         trust * centre,
-        scalars["spread"] + scatter + scalars["shrinkage"] * trust * centre**2,
+        scale_of(scalars, 1) + scatter + scalars["shrinkage"] * trust * centre**2,
         scalars["degrees"] + weight,
     )

@@ -1,11 +1,11 @@
 """Gaussian components, and autoregressions, as one regression of the values on their lags, if any.
 
-The prior is conjugate: covariance ~ InverseWishart(degrees, spread x I), mean ~ N(0, covariance / shrinkage), and each
+The prior is conjugate: covariance ~ InverseWishart(degrees) with mean spread x I, mean ~ N(0, covariance / shrinkage), and each
 lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their digits.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from ..devices import apart, seldom
 from ..draws import log_gamma
 from ..evidence import Evidence, sum_by, sum_chunks
-from ..scalars import Prior, Scalar
+from ..scalars import Prior, Scalar, learnt, redraw
 from ..special import log_rising
 from ..triangular import cholesky, inverse, log_determinant
 from .family import Owner, Scalars
@@ -161,7 +161,7 @@ class Regression:
     def redraw_prior(
         self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior]
     ) -> Scalars:
-        return {}
+        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics))
 
     def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> Regressions:
         k_squares, k_lower, k_slopes, k_mean = jax.random.split(key, 4)
@@ -186,7 +186,7 @@ class Regression:
 
     def log_prior(self, parameters: Regressions, scalars: Scalars) -> Scalar:
         whitener, size = inverse(parameters.root), parameters.mean.shape[1]
-        squares = scalars["spread"] * (whitener**2).sum()
+        squares = scale_of(scalars, size) * (whitener**2).sum()
         squares += scalars["shrinkage"] * (_einsum("kde,ke->kd", whitener, parameters.mean) ** 2).sum()
         squares += scalars.get("lag_shrinkage", 1) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
         return -(scalars["degrees"] + size + self.lags + 2) * log_determinant(parameters.root).sum() - squares / 2
@@ -203,7 +203,7 @@ class Regression:
         size = posterior.root.shape[-1]
         widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(weight / scalars["shrinkage"])
         widths += (
-            degrees * jnp.log(scalars["spread"]) - weight * jnp.log(jnp.pi) - 2 * log_determinant(posterior.lag_root)
+            degrees * jnp.log(scale_of(scalars, size)) - weight * jnp.log(jnp.pi) - 2 * log_determinant(posterior.lag_root)
         )
         gammas = log_rising((degrees - jnp.arange(size)) / 2, weight[:, None] / 2).sum(1)
         return size * widths / 2 + gammas - posterior.degrees * log_determinant(posterior.root)
@@ -224,7 +224,7 @@ class Regression:
         weight, centre, scatter = statistics
         lags, shrinkage, columns = self.lags, scalars["shrinkage"], centre.shape[1]
         pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
-        prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scalars["spread"])
+        prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scale_of(scalars, columns - lags))
         # The last term covers rounding, which could otherwise leave collinear columns without a root.
         root = cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
         return _Posterior(
@@ -240,6 +240,25 @@ class Regression:
         lagged, seen = jnp.split(statistics.centre, [self.lags], axis=1)
         trust = statistics.weight / (scalars["shrinkage"] + statistics.weight)
         return Regressions(trust[:, None] * (seen - _einsum("kdj,kj->kd", slopes, lagged)), slopes, root)
+
+
+def scale_of(scalars: Scalars, size: int) -> Scalar:
+    """The inverse Wishart's scale, at which its mean is `spread`, if it has one."""
+    return scalars["spread"] * jnp.maximum(scalars["degrees"] - size - 1, 1)
+
+
+def redraw_each(
+    key: PRNGKeyArray, scalars: Scalars, priors: Mapping[str, Prior], log_marginal: Callable[[Scalars], Array]
+) -> Scalars:
+    scalars = dict(scalars)
+    for i, name in enumerate(sorted(learnt(scalars, priors).keys() & {"degrees", "lag_shrinkage", "shrinkage", "spread"})):
+        current = log_marginal(scalars)
+
+        def log_ratio(x: Scalar, name: str = name, current: Array = current) -> Scalar:
+            return (log_marginal(scalars | {name: x}) - current).sum()
+
+        scalars[name] = redraw(jax.random.fold_in(key, i), scalars[name], priors[name], log_ratio)
+    return scalars
 
 
 def relative_gain(

@@ -1,12 +1,12 @@
-"""Components that are distributions over words, under a symmetric Dirichlet prior."""
+"""Components that are distributions over words, under a symmetric Dirichlet prior to which seed words may add."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from ..devices import seldom
 from ..draws import log_dirichlet
@@ -22,6 +22,14 @@ _RANKS = 4096  # counts up to this are tallied
 
 class Topics(NamedTuple):
     log_topics: Float[Array, "atom word"]
+
+
+class Seeds(NamedTuple):
+    """Pseudo-counts in the prior, under the name "seeds" among the scalars."""
+
+    topic: Int[ArrayLike, " seed"]
+    word: Int[ArrayLike, " seed"]
+    strength: Float[ArrayLike, " seed"]
 
 
 class Tokens(NamedTuple):
@@ -74,15 +82,15 @@ class Words:
             small = (beyond * jnp.log1p((x - current) / (current + ranks))).sum()
             large = seldom(beyond[-1] > 0, lambda: excess(x).sum(), jnp.zeros(()))
             rows = log_rising(self.vocabulary * x, totals) - log_rising(self.vocabulary * current, totals)
-            return small + large - rows.sum()
+            return small + large - rows.sum() + _seeds_gain(statistics, scalars, x).sum()
 
         return {CONCENTRATION: redraw(key, current, priors[CONCENTRATION], log_ratio)}
 
     def draw(self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars) -> Topics:
-        return Topics(log_dirichlet(key, statistics + scalars[CONCENTRATION]))
+        return Topics(log_dirichlet(key, seeded(statistics, scalars) + scalars[CONCENTRATION]))
 
     def mean(self, statistics: Counts, scalars: Scalars) -> Topics:
-        pseudo = statistics + scalars[CONCENTRATION]
+        pseudo = seeded(statistics, scalars) + scalars[CONCENTRATION]
         return Topics(jnp.log(pseudo / pseudo.sum(1, keepdims=True)))
 
     def mode(self, statistics: Counts, scalars: Scalars) -> Topics:
@@ -90,17 +98,45 @@ class Words:
         return self.mean(statistics, scalars)
 
     def log_prior(self, parameters: Topics, scalars: Scalars) -> Scalar:
-        return scalars[CONCENTRATION] * parameters.log_topics.sum()
+        return ((seeded(jnp.zeros_like(parameters.log_topics), scalars) + scalars[CONCENTRATION]) * parameters.log_topics).sum()
 
     def log_likelihood(self, parameters: Topics, statistics: Counts) -> Float[Array, " atom"]:
         return (statistics * parameters.log_topics).sum(1)
 
     def log_marginal(self, statistics: Counts, scalars: Scalars) -> Float[Array, " atom"]:
         pseudo = scalars[CONCENTRATION]
-        return log_polya(jnp.log(pseudo), statistics).sum(1) - log_rising(self.vocabulary * pseudo, statistics.sum(1))
+        plain = log_polya(jnp.log(pseudo), statistics).sum(1) - log_rising(self.vocabulary * pseudo, statistics.sum(1))
+        return plain + _seeds_gain(statistics, scalars, pseudo)
 
     def affinity(self, statistics: Counts, scalars: Scalars) -> Float[Array, "atom atom"]:
         return overlap(statistics)
+
+
+def seeded(counts: Counts, scalars: Mapping[str, Any]) -> Counts:
+    if (seeds := scalars.get("seeds")) is None:
+        return counts
+    return counts.at[seeds.topic, seeds.word].add(seeds.strength, mode="drop")
+
+
+def among(scalars: dict[str, Any], topics: Int[Array, " chosen"]) -> Scalars:
+    """The prior of a table that holds only these topics."""
+    if (seeds := scalars.get("seeds")) is None:
+        return scalars
+    is_own = seeds.topic == topics[:, None]
+    return scalars | {"seeds": seeds._replace(topic=is_own.argmax(0), strength=seeds.strength * is_own.any(0))}
+
+
+def _seeds_gain(counts: Counts, scalars: Mapping[str, Any], pseudo: Scalar) -> Float[Array, " #atom"]:
+    """What the seeds add to each topic's log marginal likelihood."""
+    if (seeds := scalars.get("seeds")) is None:
+        return jnp.zeros(1)
+
+    def gain(prior: Array, seen: Array, added: Array) -> Array:
+        return log_rising(prior + seen, added) - log_rising(prior, added)
+
+    cells = gain(pseudo, counts[seeds.topic, seeds.word], seeds.strength)
+    cells, added = (jax.ops.segment_sum(x, seeds.topic, len(counts)) for x in (cells, seeds.strength))
+    return cells - gain(counts.shape[1] * pseudo, counts.sum(1), added)
 
 
 def overlap(counts: Float[Array, "row column"]) -> Float[Array, "row row"]:

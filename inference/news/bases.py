@@ -19,7 +19,7 @@ class Seating(NamedTuple):
     """The tokens that drew on their category's base, rather than on their story's earlier words."""
 
     opened: Float[Array, " token"]
-    counts: Float[Array, "category word"]
+    counts: Float[Array, "category word"]  # with the seeds
     log_likelihood: Float[Array, ""]  # of the words, given the stories and the bases as they were
 
 
@@ -61,6 +61,9 @@ def redraw_bases(key: PRNGKeyArray, corpus: Corpus, state: State, priors: Mappin
     cell, rank, real = tables.line_up(counts.ravel(), len(token))
     word = cell % counts.shape[1]
     customers = tables.Customers(real, rank, state.log_background[word], counts.sum(1))
+    if (seeds := corpus.seeds) is not None:
+        customers = customers._replace(rank=rank + seeds.ravel()[cell], seated=seeds.sum(1))
+        counts += seeds
     name = "category_concentration"
     category_concentration = tables.redraw_concentration(k_category, state.scalars[name], priors[name], customers)
     pooled = corpus.is_word.astype(float).at[word].add(tables.open_tables(k_tables, category_concentration, customers))

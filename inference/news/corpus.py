@@ -66,6 +66,7 @@ class Corpus(NamedTuple):
     is_word: Bool[Array, " word"]
     cues: Cues | None = None
     vectors: Vectors | None = None
+    seeds: Float[Array, "category word"] | None = None  # pseudo-counts in the categories' bases
 
 
 class Grains(NamedTuple):

@@ -18,7 +18,7 @@ from .. import sticks
 from ..compiling import compiled
 from ..draws import pick, uniform
 from ..evidence import in_chunks
-from ..families.words import CONCENTRATION, Words
+from ..families.words import CONCENTRATION, Words, seeded
 from ..runner import Info
 from ..scalars import Scalar, improve, learnt
 from ..special import log_rising
@@ -95,13 +95,14 @@ class CVB:
         """The likelihood traced is that of each token given all the others."""
         rows, (scalars, weights, components) = self.mixture.rows(data.data)[0], state.parameters
         pseudo = jnp.exp(rows.log_pseudo_counts(weights[0], scalars)).ravel()
-        lengths, totals = state.by_group.sum(1), state.by_word.sum(0)
+        by_word = seeded(state.by_word.T, scalars).T
+        lengths, totals = state.by_group.sum(1), by_word.sum(0)
 
         def update(chunk: tuple[Array, Array, Array, Array]) -> tuple[Array, Array]:
             own, group, word, count = chunk
             if hyper.components is None:
                 smoothing = scalars[CONCENTRATION]
-                fit = (jnp.maximum(state.by_word[word] - own, 0) + smoothing) / (
+                fit = (jnp.maximum(by_word[word] - own, 0) + smoothing) / (
                     jnp.maximum(totals - own, 0) + len(state.by_word) * smoothing
                 )
             else:
@@ -147,12 +148,13 @@ class CVB:
             refit("group_concentration", tables.sum(), state.by_group.sum(1), 1)
             tables = tables.reshape(own.order.shape)
             order = jnp.argsort(-tables)
-            scalars["concentration"] = improve(
-                scalars["concentration"],
-                hyper.priors["concentration"],
-                lambda x: sticks.log_marginal(tables, order, x).sum(),
-            )
-            own = own._replace(order=order, log_shared=sticks.mean_weights(tables, order, scalars["concentration"]))
+            for name in sorted(scalars.keys() & {"concentration", "discount"}):
+
+                def log_likelihood(x: Scalar, name: str = name) -> Scalar:
+                    return sticks.log_marginal(tables, order, rows.law(scalars | {name: x})).sum()
+
+                scalars[name] = improve(scalars[name], hyper.priors[name], log_likelihood)
+            own = own._replace(order=order, log_shared=sticks.mean_weights(tables, order, rows.law(scalars)))
         if hyper.components is None:
             tables = _expected_tables(state.by_word, scalars[CONCENTRATION])
             refit(CONCENTRATION, tables.sum(), state.by_word.sum(0), len(state.by_word))

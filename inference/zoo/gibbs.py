@@ -8,6 +8,7 @@ from jax import lax
 from jaxtyping import PRNGKeyArray
 
 from ..devices import seldom
+from ..families import nonconjugate
 from ..runner import Info
 from ..scalars import Scalar, learnt
 from .dice import Dice
@@ -57,7 +58,7 @@ class Gibbs:
             k_gaps, state.parameters.components, data.values, mixture.component(data, labels)
         )
         state = state._replace(completed=completed)
-        if mixture.structure.is_flat and mixture.atoms > 1:
+        if mixture.structure.is_flat and mixture.atoms > 1 and hyper.nonconjugate is None:
             attempt = jax.random.bernoulli(k_coin, min(max(_SPLIT_POINTS / len(labels[0]), 0.02), 0.25))
             moved = seldom(attempt, lambda: split_or_merge(k_split, mixture, data, state), labels[0])
             state = state._replace(labels=(moved, *labels[1:]))
@@ -70,7 +71,12 @@ class Gibbs:
         for level, rows in self.mixture.rows(data).items():
             dice = Dice(k_weights, data.nesting).fold(level)
             weights[level], scalars = rows.redraw(dice, state.labels, weights[level], scalars, hyper.priors)
-        if hyper.components is None:
+        if hyper.nonconjugate is not None:
+            moments = self.mixture.statistics(data, state)
+            components = nonconjugate.redraw(
+                k_components, hyper.nonconjugate, components, family.mean(moments, scalars), moments
+            )
+        elif hyper.components is None:
             statistics = self.mixture.statistics(data, state)
             scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors)
             components = family.draw(k_components, statistics, scalars)

@@ -52,7 +52,12 @@ class Segments:
 
         inner = ~nesting.opens(1, 2)
         gaps = jnp.zeros((len(log_shares), 2)).at[group, weights.boundary.astype(int)].add(inner)
-        log_rates = d_rates.each(2, log_dirichlet, gaps + jnp.stack([scalars["segment_length"] - 1, 1]))
+
+        def log_cuts(x: Scalar) -> Scalar:  # with the rates summed out
+            return (log_rising(x - 1, gaps[:, 0]) - log_rising(x, gaps.sum(1))).sum()
+
+        length = redraw(d_shared.fold(1).key, scalars["segment_length"], priors["segment_length"], log_cuts)
+        log_rates = d_rates.each(2, log_dirichlet, gaps + jnp.stack([length - 1, 1]))
         boundary = self._draw_boundaries(d_path, counts, log_shares, scalars["group_concentration"], log_rates)
 
         first = jnp.arange(len(boundary)) - runs.rank(boundary)
@@ -66,15 +71,16 @@ class Segments:
         fresh = own * jnp.exp(customers.log_base)
         opens = real & ((d_tables.uniform_within(0, 2, holder) * (fresh + rank) < fresh) | (rank == 0))
         informing = jnp.zeros_like(log_shares).at[holder, label].add(opens)
+        tilt = size * scalars["base"] if "base" in scalars else 1
 
         def log_likelihood(x: Scalar) -> Scalar:
-            return (log_polya(jnp.log(x), informing).sum(1) - log_rising(size * x, informing.sum(1))).sum()
+            return (log_polya(jnp.log(x * tilt), informing).sum(1) - log_rising(size * x, informing.sum(1))).sum()
 
         shared = redraw(d_shared.key, scalars["concentration"], priors["concentration"], log_likelihood)
-        log_shares = d_shares.each(2, log_dirichlet, shared + informing)
+        log_shares = d_shares.each(2, log_dirichlet, shared * tilt + informing)
         log_rows = d_rows.each(1, log_dirichlet, own * jnp.exp(log_shares[group]) + counts)[first]
         drawn = Weights(log_rows[:, None, None], log_shares[:, None, None], None, boundary)
-        return drawn, scalars | {"concentration": shared, "group_concentration": own}
+        return drawn, scalars | {"concentration": shared, "group_concentration": own, "segment_length": length}
 
     def counts(self, labels: Labels, copied: None) -> Table:
         """Of each unit."""

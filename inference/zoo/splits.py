@@ -12,6 +12,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .. import sticks
 from ..draws import choose, uniform
+from ..families import words
 from ..scalars import Scalar
 from ..special import log_polya
 from .nesting import Data
@@ -40,9 +41,11 @@ def split_or_merge(key: PRNGKeyArray, mixture: Mixture, data: Data, state: Mixtu
         """0 or 1 for the members, and 2 for the rest, which add to no statistic."""
         return jnp.where(point == first, 0, jnp.where(point == second, 1, jnp.where(members, side, 2)))
 
+    rows, of_pair = mixture.rows(data)[0], words.among(scalars, jnp.array([kept, other]))
+
     def sharpen(_: int, carry: tuple[Array, Array]) -> tuple[Array, Array]:
         side = carry[0]
-        pair = family.mean(family.statistics(values, side, 2), scalars)
+        pair = family.mean(family.statistics(values, side, 2), of_pair)
         relative = family.evidence(pair, values, (2,)).whole().relative
         odds = jnp.log(relative + 1e-30) + jnp.log(jnp.array([(side == 0).sum(), (side == 1).sum()]))
         return anchored(odds.argmax(1)), jax.nn.log_softmax(odds)
@@ -56,12 +59,12 @@ def split_or_merge(key: PRNGKeyArray, mixture: Mixture, data: Data, state: Mixtu
     def log_prior(counts: Float[Array, " label"]) -> Scalar:
         pair = counts[jnp.array([kept, other])]
         if order is None:
-            return log_polya(jnp.log(scalars["concentration"]), pair).sum()
-        return log_polya(0.0, pair).sum() + sticks.log_marginal(counts, order.ravel(), scalars["concentration"])
+            return log_polya(rows.log_pseudo_counts(state.parameters.weights[0], scalars)[jnp.array([kept, other])], pair).sum()
+        return log_polya(0.0, pair).sum() + sticks.log_marginal(counts, order.ravel(), rows.law(scalars))
 
     def log_joint(side: Array) -> Scalar:
         sized = counts.at[kept].set((side == 0).sum()).at[other].set((side == 1).sum())
-        return log_prior(sized) + family.log_marginal(family.statistics(values, side, 2), scalars).sum()
+        return log_prior(sized) + family.log_marginal(family.statistics(values, side, 2), of_pair).sum()
 
     # The odds of the split state, against the merged one with its choice of empty labels.
     apart, together = lax.map(log_joint, jnp.stack([side, jnp.where(members, 0, 2)]))

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Int
 
 from ..families.family import Family, Owner
+from ..families.nonconjugate import Nonconjugate
 from ..scalars import Prior, starting_value
 from .labels import LabelPosterior
 from .masking import renormalised
@@ -36,6 +37,7 @@ class Steering(NamedTuple):
     # Warm-up can hold the labels, to fit parameters to labels of its own, and can hold the hyperparameters.
     move_labels: bool = True
     learn: bool = True
+    nonconjugate: Nonconjugate | None = None  # the components' prior; that in `priors` then serves only the search
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """One level's rows of weights, given the labels.
 
-Rows are the sticks themselves, or Dirichlet around a base: uniform, or shared sticks (Teh et al., 2006). A Markov
+Rows are the sticks themselves, or Dirichlet around a base: fixed, or shared sticks (Teh et al., 2006). A Markov
 level has a first row for restarts, and one for each previous label, with extra mass on staying (Fox et al., 2008).
 A block level copies the previous label with probability `stickiness`, and only its other draws count in the row.
 Under a mask, Dirichlet(concentration / labels) stands in for sticks, which have no update there that mixes well.
@@ -86,25 +86,19 @@ class Rows:
         counts = self.counts(labels, copied)
         exposure = self._exposure(d_copies.fold(1), labels, copied, weights, scalars) if self.mask else None
 
-        name, scope = named("concentration", self.level), self.structure.scope(self.level).group
+        scope = self.structure.scope(self.level).group
         if not weights.are_sticks:  # with the rows summed out, so they must be drawn again before any use
             scalars |= self._redraw_pseudo_counts(d_scalars.key, counts, exposure, weights, scalars, priors)
-        redraw_sticks = partial(
-            sticks.redraw_sticks, concentration=scalars[name], prior=priors[name], swaps=self.layer.prior == "sticks"
-        )
         if weights.are_sticks:
-            order, scalars[name], log_rows = d_sticks.each(scope, redraw_sticks, counts, weights.order)
-            return Weights(log_rows, None, order), scalars
+            order, law, log_rows = self._redraw_sticks(d_sticks, counts, weights, scalars, priors)
+            return Weights(log_rows, None, order), scalars | law
         if weights.log_shared is not None and dice.moves(scope):
             informing = self.pooled(self._tables(d_tables, counts, weights, scalars))
             if exposure is None:
-                order, concentration, log_shared = d_sticks.each(scope, redraw_sticks, informing, weights.order)
+                order, law, log_shared = self._redraw_sticks(d_sticks, informing, weights, scalars, priors)
             else:
-                order, (concentration, log_shared) = (
-                    None,
-                    self._redraw_masked_base(d_sticks, informing, exposure, weights, scalars, priors[name]),
-                )
-            weights, scalars[name] = Weights(weights.log_rows, log_shared, order), concentration
+                order, (law, log_shared) = None, self._redraw_base(d_sticks, informing, exposure, weights, scalars, priors)
+            weights, scalars = Weights(weights.log_rows, log_shared, order), scalars | law
         posterior = jnp.exp(self.log_pseudo_counts(weights, scalars)) + counts
         if exposure is None:
             return weights._replace(log_rows=d_rows.each(group, log_dirichlet, posterior)), scalars
@@ -112,13 +106,13 @@ class Rows:
 
     def mean_rows(self, counts: Table, weights: Weights, scalars: Scalars) -> Table:
         if weights.order is not None and weights.log_shared is None:
-            return sticks.mean_weights(counts, weights.order, scalars[named("concentration", self.level)])
+            return sticks.mean_weights(counts, weights.order, self.law(scalars))
         return jax.nn.log_softmax(jnp.logaddexp(self.log_pseudo_counts(weights, scalars), jnp.log(counts)))
 
     def log_prior(self, weights: Weights, scalars: Scalars) -> Scalar:
         """The prior density of the rows' logits, up to a constant. `mean_rows` is the mode on that scale."""
         if weights.order is not None and weights.log_shared is None:
-            return sticks.log_prior(weights.log_rows, weights.order, scalars[named("concentration", self.level)])
+            return sticks.log_prior(weights.log_rows, weights.order, self.law(scalars))
         return (jnp.exp(self.log_pseudo_counts(weights, scalars)) * weights.log_rows).sum()
 
     def counts(self, labels: Labels, copied: Bool[Array, " unit"] | None) -> Table:
@@ -164,6 +158,26 @@ class Rows:
             table, self.data.nesting.ancestor(own.group, scope.group), self.data.nesting.size(scope.group)
         )
 
+    def law(self, scalars: Scalars) -> sticks.Law:
+        return sticks.Law.of(scalars, self._law_names)
+
+    @property
+    def _law_names(self) -> tuple[str, str]:
+        return named("concentration", self.level), named("discount", self.level)
+
+    def _redraw_sticks(
+        self, dice: Dice, counts: Array, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
+    ) -> tuple[Array, Scalars, Array]:
+        """Swap labels and draw the sticks' law, both with the sticks summed out, and then draw the log weights."""
+        (d_swaps, d_law, d_sticks), scope = dice.split(3), self.structure.scope(self.level).group
+        order, law, names = weights.order, self.law(scalars), self._law_names
+        assert order is not None
+        if self.layer.prior == "sticks":
+            order = d_swaps.each(scope, partial(sticks.swap, law=law), counts, order)
+        law = sticks.redraw_law(d_law.key, counts, order, law, (priors[names[0]], priors.get(names[1])))
+        drawn = {name: x for name, x in zip(names, law, strict=True) if x is not None}
+        return order, drawn, d_sticks.each(scope, partial(sticks.draw_weights, law=law), counts, order)
+
     @property
     def _unmasked(self) -> "Rows":
         return replace(self, structure=self.structure.unmasked)
@@ -176,9 +190,10 @@ class Rows:
             return Told(self.structure, self.data, labels).exposure(d_waits, scaled)
         return table_exposure(d_waits, self.structure, self.data, scaled, self._unmasked.counts(labels, copied))
 
-    def _redraw_masked_base(
-        self, dice: Dice, informing: Array, log_exposure: Table, weights: Weights, scalars: Scalars, prior: Prior
-    ) -> tuple[Scalar, Float[Array, "*scope label"]]:
+    def _redraw_base(
+        self, dice: Dice, informing: Array, log_exposure: Table, weights: Weights, scalars: Scalars, priors: Any
+    ) -> tuple[Scalars, Float[Array, "*scope label"]]:
+        """Under a mask."""
         (d_base, d_scalar), size = dice.split(2), self.layer.size
         assert weights.log_shared is not None
         masses = jnp.exp(self._log_masses(weights._replace(log_shared=0 * weights.log_shared), scalars)[0])
@@ -189,7 +204,7 @@ class Rows:
         def log_likelihood(x: Scalar) -> Scalar:
             return (gammaln(x) - size * gammaln(x / size) + x * log_shared.mean(-1)).sum()
 
-        return redraw(d_scalar.key, concentration, prior, log_likelihood), log_shared
+        return {"concentration": redraw(d_scalar.key, concentration, priors["concentration"], log_likelihood)}, log_shared
 
     def _log_masses(self, weights: Weights, scalars: Scalars) -> tuple[Table, Table]:
         """The pseudo-counts in two parts: from the base, and from stickiness."""
@@ -198,7 +213,7 @@ class Rows:
             log_total = jnp.log(
                 (1 if self.layer.prior == "sticks" else size) * scalars[named("concentration", self.level)]
             )
-            log_base = jnp.full(size, -jnp.log(size))
+            log_base = jnp.log(scalars.get(named("base", self.level), jnp.full(size, 1 / size)))
         else:
             log_total = jnp.log(scalars[named("group_concentration", self.level)])
             if own.group is not None and scope.group is not None:

@@ -17,12 +17,14 @@ from numpyro import handlers
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
 from stickzoo.inference import Prior, Report, compiled, progress_bar
 
+from .. import seeds as seeding
 from ..counts import Counts, checked_counts, known_counts
 from ..dos import DoS
 from ..fit import Fit, announced
 from ..fixed import Fixed
-from ..priors import DP, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
+from ..priors import DP, PitmanYor, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
 from ..results import Draws, Simulation
+from ..seeds import SeedWords
 from . import em, gibbs
 from .plan import Plan, first_max_length
 from .program import news_program
@@ -71,6 +73,7 @@ class News:
             story. That suits speech and prose. By default warm-up chooses, if there is one category.
         passage_concentration, passage_stickiness: How closely a passage's words follow its story's, and the chance
             that a passage goes on.
+        seeds, seed_strength: Words by category, which its base then favours, as in `Categorical`.
     """
 
     categories: int | Sequence[str] = 1
@@ -90,6 +93,8 @@ class News:
     subtopics: bool | None = None
     passage_concentration: Prior | None = None
     passage_stickiness: Prior | None = None
+    seeds: SeedWords | None = None
+    seed_strength: float | None = None
 
     def __post_init__(self) -> None:
         put = partial(object.__setattr__, self)
@@ -103,6 +108,14 @@ class News:
         for name, least in (("max_clusters", 2), ("max_length", 1)):
             if getattr(self, name) is not None:
                 put(name, whole(name, getattr(self, name), least))
+        vars(self).update(seeding.checked_seeds(self.seeds, self.seed_strength))
+        if self.seeds and (len(self._names) == 1 or self.components or set(self.seeds) - set(map(str, self._names))):
+            raise InputError(
+                "seeds need two or more categories whose words are learnt, and go by their names: "
+                f"{', '.join(map(str, self._names))}, not {', '.join(self.seeds)}"
+            )
+        if isinstance(self.weights, PitmanYor):
+            raise InputError("no story is told twice, and under that mask the weights take DP but not PitmanYor")
         for name, kind in (("weights", DP), ("components", Fixed)):
             if not isinstance(getattr(self, name), kind | None):
                 raise InputError(f"{name} takes stickzoo.{kind.__name__}, not {type(getattr(self, name)).__name__}")
@@ -140,7 +153,7 @@ class News:
         words = plan.text.words if observed else None
         sizes = plan.categories, plan.max_length, max_clusters if self.recurring else None
         signals = plan.signals.cues(plan.text), plan.signals.vectors(plan.text)
-        news_program(plan.text, words, plan.priors, *sizes, plan.known_counts, *signals)
+        news_program(plan.text, words, plan.priors, *sizes, plan.known_counts, *signals, plan.seeds)
 
     def simulate(
         self, *, transcripts: int = 10, sentences: int = 100, words: int = 10, vocabulary: int = 2000, seed: int = 0
@@ -211,9 +224,13 @@ class News:
         )
         if method == "gibbs" and self.components is not None:
             raise InputError("fixed topics have no categories, which only method='em' can give them")
+        if method == "em" and self.seeds:
+            raise InputError("seeds are part of the categories' prior, which only method='gibbs' uses")
         text, seed = Transcripts.of(data), checked_seed(seed)
         if text.data._vectors is not None and (self.recurring or method == "em"):
             raise InputError("sentence vectors need every story to be new, so neither recurring nor method='em'")
+        for notice in seeding.notices(self.seeds, text.data):
+            notify(notice)
         if text.data.levels > 3:
             notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
 
@@ -271,7 +288,16 @@ class News:
             raise InputError(
                 f"max_length={max_length} is too short for the stories of transcript {text.names[short][0]}"
             )
-        return Plan(text, self._priors(), categories, counts, max_length, self.max_length is None, self.max_clusters)
+        sizes = categories, counts, max_length, self.max_length is None, self.max_clusters
+        return Plan(text, self._priors(), *sizes, self._pseudo_counts(text))
+
+    def _pseudo_counts(self, text: Transcripts) -> np.ndarray | None:
+        if not self.seeds:
+            return None
+        category, word, strength = seeding.resolved(self.seeds, self.seed_strength, text.data, list(map(str, self._names)))
+        table = np.zeros((len(self._names), len(text.vocabulary)))
+        table[category, word] = strength
+        return table
 
     def _reader(self, data: Grouped, draws: Draws) -> NewsReader:
         return NewsReader(self._plan(Transcripts(data)), draws, self._names)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Float, Int
 
 from stickzoo.data import InputError, Transcripts
 from stickzoo.inference import (
@@ -33,6 +34,7 @@ class Plan:
     max_length: int
     may_widen: bool  # whether warm-up may raise max_length
     max_clusters: int | None
+    seeds: Float[np.ndarray, "category word"] | None = None
 
     @property
     def recurring(self) -> bool:
@@ -51,6 +53,9 @@ class Plan:
         corpus, slots = lay_out(
             text.words, text.sentence, text.lengths, len(text.vocabulary), self.max_length, self.known_counts
         )
+        if self.seeds is not None:
+            spare = len(corpus.is_word) - self.seeds.shape[1]
+            corpus = corpus._replace(seeds=jnp.pad(self.seeds, ((0, 0), (0, spare))))
         return on_device(with_signals(corpus, slots, self.signals.cues(text), self.signals.vectors(text))), slots
 
     def span_cells(self) -> int:

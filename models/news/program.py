@@ -29,6 +29,7 @@ def news_program(
     known_counts: Int[np.ndarray, " transcript"] | None,
     cues: Cues | None,
     vectors: Vectors | None,
+    seeds: Float[np.ndarray, "category word"] | None,
 ) -> None:
     """`text` gives the sizes of the transcripts, sentences and vocabulary. Stories recur if `max_clusters` is given."""
 
@@ -39,9 +40,8 @@ def news_program(
     subtopics = "passage_concentration" in priors
     log_background = numpyro.sample("log_background", LogDirichlet(jnp.ones(len(text.vocabulary))))
     pooled = hyper("category_concentration") * jnp.exp(log_background)
-    log_base = numpyro.sample(
-        "log_base", LogDirichlet(jnp.tile(pooled, (len(text.lengths) if subtopics else categories, 1))).to_event(1)
-    )
+    pseudo = jnp.tile(pooled, (len(text.lengths) if subtopics else categories, 1)) + (0 if seeds is None else seeds)
+    log_base = numpyro.sample("log_base", LogDirichlet(pseudo).to_event(1))
 
     # Each transcript passes through the categories in order.
     lengths = jnp.asarray(text.lengths)[:, None]

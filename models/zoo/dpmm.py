@@ -2,7 +2,7 @@
 
 from dataclasses import KW_ONLY, dataclass
 
-from ..priors import DP
+from ..priors import DP, PitmanYor
 from .model import Defaults, ZooModel
 from .programs.given import Given, labels, sticks
 from .settings import Components
@@ -19,12 +19,12 @@ class DPMM(ZooModel):
 
     max_clusters: int | None = None
     _: KW_ONLY
-    weights: DP | None = None
+    weights: DP | PitmanYor | None = None
     components: Components = None
 
     _DOS = "C;F-NP"
     _defaults = Defaults(sizes=(30,), methods=("gibbs", "em"))
 
     def _program(self, given: Given) -> None:
-        log_weights = sticks("log_weights", given.hyper("concentration"), given.clusters())
+        log_weights = sticks("log_weights", given.law(), given.clusters())
         given.emit(labels("label", log_weights, given.units()))

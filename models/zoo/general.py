@@ -9,7 +9,7 @@ from stickzoo.inference import Dynamics, Sharing, Structure
 
 from ..dos import DoS
 from ..fixed import Fixed
-from ..priors import DP, Dirichlet
+from ..priors import DP, Dirichlet, PitmanYor
 from .allowed import Allowed
 from .dpmm import DPMM
 from .gmm import GMM
@@ -52,7 +52,7 @@ class General(ZooModel):
     clusters: Sizes = None
     max_clusters: Sizes = None
     dynamics: str | Mapping[int, str] | None = None
-    weights: DP | Dirichlet | Mapping[int, DP | Dirichlet] | None = None
+    weights: DP | PitmanYor | Dirichlet | Mapping[int, DP | PitmanYor | Dirichlet] | None = None
     group_concentration: Priors = None
     stickiness: Priors = None
     duration: Priors = None

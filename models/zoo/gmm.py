@@ -26,5 +26,5 @@ class GMM(ZooModel):
     _defaults = Defaults(methods=("gibbs", "em"))
 
     def _program(self, given: Given) -> None:
-        log_weights = dirichlet("log_weights", given.hyper("concentration"), given.clusters())
+        log_weights = dirichlet("log_weights", given.pseudo_counts(), given.clusters())
         given.emit(labels("label", log_weights, given.units()))

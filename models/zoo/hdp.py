@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import jax.numpy as jnp
 
-from ..priors import DP
+from ..priors import DP, PitmanYor
 from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors
@@ -22,7 +22,7 @@ class HDP(ZooModel):
 
     max_clusters: int | None = None
     _: KW_ONLY
-    weights: DP | None = None
+    weights: DP | PitmanYor | None = None
     group_concentration: Priors = None
     components: Components = None
 
@@ -30,7 +30,7 @@ class HDP(ZooModel):
     _defaults = Defaults(sizes=(50,), methods=("gibbs", "cvb"))
 
     def _program(self, given: Given) -> None:
-        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), given.clusters()))
+        shared = jnp.exp(sticks("log_shared_weights", given.law(), given.clusters()))
         pseudo = given.hyper("group_concentration") * shared
         log_weights = dirichlet("log_weights", pseudo, given.units(2), given.clusters())
         given.emit(labels("label", log_weights[given.group()], given.units()))

@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import jax.numpy as jnp
 
-from ..priors import DP
+from ..priors import DP, PitmanYor
 from .model import Defaults, ZooModel
 from .programs.given import Given, chain, changes, dirichlet, sticks, sticky
 from .settings import Components, Priors
@@ -24,7 +24,7 @@ class HDPHMM(ZooModel):
 
     max_clusters: int | None = None
     _: KW_ONLY
-    weights: DP | None = None
+    weights: DP | PitmanYor | None = None
     group_concentration: Priors = None
     stickiness: Priors = None
     duration: Priors = None
@@ -35,7 +35,7 @@ class HDPHMM(ZooModel):
 
     def _program(self, given: Given) -> None:
         states = given.clusters()
-        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), states))
+        shared = jnp.exp(sticks("log_shared_weights", given.law(), states))
         pseudo = given.hyper("group_concentration") * sticky(shared, given.stickiness())
         log_moves = dirichlet("log_weights", pseudo, states + 1, states)
         given.emit(chain("label", log_moves, restarts=changes(given.group())))

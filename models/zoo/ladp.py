@@ -73,9 +73,9 @@ def _layer(given: Given, level: int, kind: str, above: Int[Array, " point"], row
     if kind == "GE":
         above, rows = sequence * math.prod(rows) + above, [given.units(3), *rows]
     if not given.is_hierarchical(level):  # one row of categories, or under GE-GE each sequence's own categories
-        log_weights = sticks("log_weights_2", given.hyper("concentration", 2), *rows, size)
+        log_weights = sticks("log_weights_2", given.law(2), *rows, size)
     else:
-        shared = jnp.exp(sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), size))
+        shared = jnp.exp(sticks(f"log_shared_weights{suffix}", given.law(level), size))
         base = sticky(shared, given.stickiness(level)) if kind == "ME" else shared
         pseudo = given.hyper("group_concentration", level) * base
         log_weights = dirichlet(f"log_weights{suffix}", pseudo, *rows, *base.shape)

@@ -26,5 +26,5 @@ class LDA(ZooModel):
     _defaults = Defaults(methods=("gibbs", "cvb"))
 
     def _program(self, given: Given) -> None:
-        log_weights = dirichlet("log_weights", given.hyper("concentration"), given.units(2), given.clusters())
+        log_weights = dirichlet("log_weights", given.pseudo_counts(), given.units(2), given.clusters())
         given.emit(labels("label", log_weights[given.group()], given.units()))

@@ -32,10 +32,10 @@ class MLCHDP(ZooModel):
     _defaults = Defaults(sizes=(30, 15, 10), covariance="diagonal")
 
     def _program(self, given: Given) -> None:
-        log_weights = sticks("log_weights_3", given.hyper("concentration", 3), given.clusters(3))
+        log_weights = sticks("log_weights_3", given.law(3), given.clusters(3))
         label = labels("label_3", log_weights, given.units(3))
         for level, suffix in ((2, "_2"), (1, "")):
-            shared = sticks(f"log_shared_weights{suffix}", given.hyper("concentration", level), given.clusters(level))
+            shared = sticks(f"log_shared_weights{suffix}", given.law(level), given.clusters(level))
             pseudo = given.hyper("group_concentration", level) * jnp.exp(shared)
             log_weights = dirichlet(f"log_weights{suffix}", pseudo, given.clusters(level + 1), given.clusters(level))
             label = labels(f"label{suffix}", log_weights[label[given.group(level)]], given.units(level))

@@ -11,7 +11,7 @@ from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, not
 from stickzoo.inference import Dynamics, Prior, Report, Structure, named, progress_bar
 
 from ..dos import DoS
-from ..families import Categorical, Gaussian, Multinomial
+from ..families import Categorical, Gaussian, Multinomial, NonconjugateGaussian
 from ..fit import Fit, announced
 from ..fixed import Fixed
 from ..priors import checked_options, checked_seed, printed, replaced, same_settings
@@ -25,7 +25,7 @@ from .fitting.reals import RealEmission
 from .fitting.words import WordEmission
 from .programs import simulation
 from .programs.given import Given
-from .settings import checked_settings, levels_of, sizes_of, weight_priors, weights_kind
+from .settings import check_swaps, checked_settings, levels_of, sizes_of, weight_priors, weights_at
 
 _OPTIONS = {
     "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init"),
@@ -50,7 +50,7 @@ class ZooModel:
 
     def __post_init__(self) -> None:
         vars(self).update(checked_settings(vars(self), self._bare()))
-        self._structure()
+        check_swaps(vars(self), self._structure())
 
     @cached_property
     def dos(self) -> DoS:
@@ -120,6 +120,8 @@ class ZooModel:
             tol=tol,
             init=init,
         )
+        if method != "gibbs" and isinstance(vars(self)["components"], NonconjugateGaussian):
+            raise InputError("NonconjugateGaussian components are drawn by NUTS, so they need method='gibbs'")
         design = self._design(as_points(data))
         view = design.view
         if surplus := view.data._levels[view.root or view.levels[-1] :]:
@@ -243,7 +245,7 @@ class ZooModel:
         for name, levels in levels_of(structure).items():
             own: dict[int, Any] = {m + 1: priors[named(name, m)] for m in levels if named(name, m) in priors}
             if name == "weights":
-                own = {m + 1: weights_kind(structure, m)(priors[named("concentration", m)]) for m in levels}
+                own = {m + 1: weights_at(settings, structure, m) for m in levels}
             elif "clusters" in name:
                 own = {m + 1: structure.layers[m].size for m in levels}
             if name in settings:
@@ -251,5 +253,5 @@ class ZooModel:
         if "dynamics" in settings:
             settings["dynamics"] = {m + 1: structure.layers[m].dynamics for m in structure.chains} or None
         if isinstance(components := settings["components"], Categorical | Multinomial):
-            settings["components"] = type(components)(components.concentration or _word_prior())
+            settings["components"] = components.replace(concentration=components.concentration or _word_prior())
         return printed(self._called, settings)

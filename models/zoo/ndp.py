@@ -28,8 +28,8 @@ class NDP(ZooModel):
     _defaults = Defaults(sizes=(20, 15))
 
     def _program(self, given: Given) -> None:
-        log_weights_2 = sticks("log_weights_2", given.hyper("concentration", 2), given.clusters(2))
+        log_weights_2 = sticks("log_weights_2", given.law(2), given.clusters(2))
         cluster = labels("label_2", log_weights_2, given.units(2))[given.group()]
 
-        log_weights = sticks("log_weights", given.hyper("concentration"), given.clusters(2), given.clusters())
+        log_weights = sticks("log_weights", given.law(), given.clusters(2), given.clusters())
         given.emit(cluster * given.clusters() + labels("label", log_weights[cluster], given.units()))

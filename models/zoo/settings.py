@@ -5,19 +5,20 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
+import numpy as np
 import numpyro.distributions as dist
 
 from stickzoo.data import InputError
 from stickzoo.inference import Prior, Sharing, Structure, named
 
-from ..families import Autoregressive, Categorical, Gaussian, Multinomial
+from ..families import Autoregressive, Categorical, Gaussian, Multinomial, NonconjugateGaussian
 from ..fixed import Fixed
-from ..priors import DP, Dirichlet, checked, whole
+from ..priors import DP, Dirichlet, PitmanYor, chance, checked, whole
 
 Sizes: TypeAlias = int | Mapping[int, int] | None
 Priors: TypeAlias = Prior | Mapping[int, Prior] | None
-Sticks: TypeAlias = DP | Mapping[int, DP] | None
-Components: TypeAlias = Gaussian | Autoregressive | Categorical | Multinomial | Fixed | None
+Sticks: TypeAlias = DP | PitmanYor | Mapping[int, DP | PitmanYor] | None
+Components: TypeAlias = Gaussian | NonconjugateGaussian | Autoregressive | Categorical | Multinomial | Fixed | None
 
 
 def at(setting: Any, level: int) -> Any:
@@ -37,8 +38,17 @@ def levels_of(structure: Structure) -> dict[str, list[int]]:
     }
 
 
-def weights_kind(structure: Structure, level: int) -> type[DP | Dirichlet]:
-    return DP if structure.layers[level].prior == "sticks" else Dirichlet
+def weights_kinds(structure: Structure, level: int) -> tuple[Any, ...]:
+    """The first is the default."""
+    return (DP, PitmanYor) if structure.layers[level].prior == "sticks" else (Dirichlet,)
+
+
+def weights_at(settings: Mapping[str, Any], structure: Structure, level: int) -> Any:
+    """With the defaults filled in. One value for all levels serves those that it suits."""
+    layer, kinds, given = structure.layers[level], weights_kinds(structure, level), at(settings["weights"], level)
+    own, sparse = given if isinstance(given, kinds) else kinds[0](), layer.prior != "sticks" and layer.sharing.group is not None
+    defaults = {"concentration": dist.Gamma(*(1.0, 10.0) if sparse else (2.0, 1.0)), "discount": dist.Beta(1.0, 3.0)}
+    return own.replace(**{name: defaults[name] for name, x in vars(own).items() if x is None})
 
 
 def sizes_of(settings: Mapping[str, Any], structure: Structure, defaults: Sequence[int]) -> dict[int, int]:
@@ -55,13 +65,13 @@ def sizes_of(settings: Mapping[str, Any], structure: Structure, defaults: Sequen
 
 
 def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[str, Any]:
-    kinds = tuple(dict.fromkeys(weights_kind(structure, level) for level in structure.reported))
+    kinds = tuple(dict.fromkeys(kind for level in structure.reported for kind in weights_kinds(structure, level)))
     checks: dict[str, Callable[[str, Any], Any]] = {
         "clusters": partial(whole, least=1),
         "max_clusters": partial(whole, least=2),
         "weights": partial(_of_kind, kinds=kinds),
         "group_concentration": checked,
-        "stickiness": lambda name, x: 0.0 if isinstance(x, int | float) and x == 0 else checked(name, x, below=1),
+        "stickiness": chance,
         "duration": _duration,
     }
     found = {}
@@ -81,12 +91,12 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
             found[name] = checks[name](name, setting)
     for level in structure.reported:
         if isinstance(weights := found.get("weights"), Mapping) and level + 1 in weights:
-            _of_kind(f"weights at level {level + 1}", weights[level + 1], (weights_kind(structure, level),))
+            _of_kind(f"weights at level {level + 1}", weights[level + 1], weights_kinds(structure, level))
         if at(found.get("stickiness"), level) is not None and at(found.get("duration"), level) is not None:
             raise InputError("give either stickiness or duration, not both")
 
     if (components := settings["components"]) is not None:
-        _of_kind("components", components, (Gaussian, Autoregressive, Categorical, Multinomial, Fixed))
+        _of_kind("components", components, (Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial, Fixed))
     given = components.gaussians if isinstance(components, Fixed) else None
     if (isinstance(components, Autoregressive) or (given and given.slopes.size)) and not structure.layers[0].dynamics:
         raise InputError("autoregressive components need a model whose datapoints form a chain, such as HDPHMM")
@@ -97,18 +107,32 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
     return found
 
 
+def check_swaps(settings: Mapping[str, Any], structure: Structure) -> None:
+    """Refuse the priors that no kernel here would sample correctly."""
+    components = settings["components"]
+    for level in structure.reported:
+        weights, size = weights_at(settings, structure, level), structure.layers[level].size
+        if isinstance(weights, PitmanYor) and structure.mask and not level:
+            raise InputError("under a mask the weights are not sticks, so they take DP but not PitmanYor")
+        if isinstance(weights.concentration, tuple) and len(weights.concentration) != size:
+            raise InputError(f"weights has {len(weights.concentration)} concentrations, but there are {size} clusters")
+    if seeds := getattr(components, "seeds", None):
+        if structure.components != Sharing() or structure.mask:
+            raise InputError("seeds need topics that all groups share, with no mask, as in LDA, HDP or MLCHDP")
+        if len(seeds) > structure.layers[0].size:
+            raise InputError(f"there are seeds for {len(seeds)} topics, but only {structure.layers[0].size} clusters")
+    if isinstance(components, NonconjugateGaussian) and structure.components.group is not None:
+        raise InputError("components that each group owns must be conjugate: Gaussian, Categorical or Multinomial")
+
+
 def weight_priors(settings: Mapping[str, Any], structure: Structure) -> dict[str, Prior]:
     """The prior of every hyperparameter of the weights, by its name in the posterior."""
     priors: dict[str, Prior] = {}
     for level in structure.reported:
         layer, given = structure.layers[level], {name: at(x, level) for name, x in settings.items()}
-        sparse = layer.prior != "sticks" and layer.sharing.group is not None
-        own = {
-            "concentration": (
-                isinstance(given["weights"], weights_kind(structure, level)) and given["weights"].concentration
-            )
-            or dist.Gamma(*(1.0, 10.0) if sparse else (2.0, 1.0))
-        }
+        own = dict(vars(weights_at(settings, structure, level)))
+        if isinstance(each := own["concentration"], tuple):
+            own = {"concentration": sum(each) / len(each), "base": np.divide(each, sum(each))}
         if structure.is_hierarchical(level):
             own["group_concentration"] = given["group_concentration"] or dist.Gamma(
                 *(1.0, 0.01) if layer.dynamics == "markov" or layer.prior == "segments" else (2.0, 1.0)

@@ -6,7 +6,7 @@ import jax.numpy as jnp
 
 from stickzoo.inference import Layer, Prior, Sharing, Structure
 
-from ..priors import DP, checked, whole
+from ..priors import DP, PitmanYor, checked, whole
 from .model import Defaults, ZooModel
 from .programs.given import Given, dirichlet, labels, sticks
 from .settings import Components, Priors
@@ -27,7 +27,7 @@ class STM(ZooModel):
     max_clusters: int | None = None
     _: KW_ONLY
     distributions: int = 5
-    weights: DP | None = None
+    weights: DP | PitmanYor | None = None
     group_concentration: Priors = None
     sentence_concentration: Prior = 1.0
     components: Components = None
@@ -50,10 +50,10 @@ class STM(ZooModel):
 
     def _program(self, given: Given) -> None:
         sentence, count = given.group(2), given.clusters(2)
-        log_weights_2 = sticks("log_weights_2", given.hyper("concentration", 2), given.units(3), count)
+        log_weights_2 = sticks("log_weights_2", given.law(2), given.units(3), count)
         choice = labels("label_2", log_weights_2[sentence], given.units())
 
-        shared = jnp.exp(sticks("log_shared_weights", given.hyper("concentration"), given.clusters()))
+        shared = jnp.exp(sticks("log_shared_weights", given.law(), given.clusters()))
         log_weights = dirichlet(
             "log_weights", given.hyper("group_concentration") * shared, given.units(4), count, given.clusters()
         )

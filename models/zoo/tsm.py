@@ -36,7 +36,7 @@ class TSM(ZooModel):
     clusters: int | None = 20
     _: KW_ONLY
     segments: Counts | None = None
-    segment_length: float = 10.0
+    segment_length: Prior = 10.0
     max_length: int | None = None
     weights: Dirichlet | None = None
     group_concentration: Priors = 10.0  # learnt, it falls until each segment has one topic, and boundaries freeze
@@ -46,8 +46,7 @@ class TSM(ZooModel):
     _defaults = Defaults(sizes=(20,))
 
     def __post_init__(self) -> None:
-        if not isinstance(length := checked("segment_length", self.segment_length), float) or length <= 1:
-            raise InputError(f"segment_length is a number of sentences above 1, not {self.segment_length!r}")
+        length = checked("segment_length", self.segment_length, above=1)
         vars(self).update(segment_length=length, segments=checked_counts(self.segments, "segments"))
         if self.max_length is not None:
             vars(self)["max_length"] = whole("max_length", self.max_length, 1)
@@ -72,7 +71,7 @@ class TSM(ZooModel):
     def _program(self, given: Given) -> None:
         document, cutting = given.group(2), given.design.cutting
         assert cutting is not None
-        rate = numpyro.sample("rate", dist.Beta(1.0, self.segment_length - 1).expand((given.units(3),)).to_event(1))
+        rate = numpyro.sample("rate", dist.Beta(1.0, given.hyper("segment_length") - 1).expand((given.units(3),)).to_event(1))
         chance = jnp.where(changes(document), 1, jnp.asarray(rate)[document])
         boundary = jnp.asarray(numpyro.sample("boundary", dist.Bernoulli(chance).to_event(1)))
         first = jax.lax.cummax(jnp.where(boundary, jnp.arange(len(document)), 0))
@@ -83,7 +82,7 @@ class TSM(ZooModel):
 
         # Every sentence has weights, and a segment uses those of its first.
         shares = jnp.exp(
-            dirichlet("log_shared_weights", given.hyper("concentration"), given.units(3), given.clusters())
+            dirichlet("log_shared_weights", given.pseudo_counts(), given.units(3), given.clusters())
         )
         log_weights = dirichlet(
             "log_weights", given.hyper("group_concentration") * shares[document], len(document), given.clusters()

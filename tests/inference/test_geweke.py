@@ -25,6 +25,7 @@ NEW = sz.News(3, max_length=3, **LEARNT, **LENGTHS)
 RECURRING = sz.News(
     2, recurring=True, max_clusters=3, max_length=3, weights=sz.DP(dist.Gamma(6.0, 2.0)), **LEARNT, **LENGTHS
 )
+SEEDED = NEW.replace(seeds={0: ["0"], 2: ["1", "2"]}, seed_strength=3.0)
 # One category and short stories, so that the mask is often nearly used up.
 STICKY = sz.News(
     recurring=True,
@@ -77,7 +78,8 @@ def faults(model, step=None, chains=32, sweeps=300):
     else:
         kernel = FreshStories(model.categories, model.max_length)
     step, hyper = step or kernel.step, Hyper(model._priors())
-    _, slots = corpus_of(model, DATA)
+    (like, slots), seeds = corpus_of(model, DATA), model._plan(TEXT).seeds
+    seeds = None if seeds is None else np.pad(seeds, ((0, 0), (0, len(like.is_word) - 3)))
     k_direct, k_start, k_chain = jax.random.split(jax.random.key(0), 3)
     joint = jax.jit(jax.vmap(lambda key: forward_sample(model, DATA, key)))
 
@@ -101,7 +103,7 @@ def faults(model, step=None, chains=32, sweeps=300):
     sizes = TEXT.sentence, TEXT.lengths, 3, model.max_length, None, GRAINS
     sites, found = jax.tree.map(lambda x: x[:chains], joint(jax.random.split(k_start, 20_000))), []
     for keys in jax.random.split(k_chain, (sweeps, chains)):
-        corpora = [lay_out(words, *sizes)[0] for words in np.asarray(sites["words"])]
+        corpora = [lay_out(words, *sizes)[0]._replace(seeds=seeds) for words in np.asarray(sites["words"])]
         sites, values = alternate(keys, sites, jax.tree.map(lambda *x: np.stack(x), *corpora))
         found.append(jax.device_get(values))
     direct = jax.jit(jax.vmap(lambda sites: statistics(model, sites)))(joint(jax.random.split(k_direct, 20_000)))
@@ -117,6 +119,11 @@ def test_a_sweep_keeps_the_joint(model):
 @pytest.mark.parametrize("model", [NEW, RECURRING, STICKY], ids=["new", "recurring", "sticky"])
 def test_a_sweep_keeps_the_joint_over_long_chains(model):
     assert faults(model, sweeps=4000) == []
+
+
+@pytest.mark.slow
+def test_a_sweep_keeps_the_joint_with_seed_words():
+    assert faults(SEEDED, sweeps=600) == []
 
 
 def test_a_kernel_that_does_nothing_is_caught():

@@ -24,9 +24,23 @@ def test_replace_makes_a_copy():
     assert (changed.dos, model.dos) == ("C-C-F;C-F-NP-S;G-P-S;N", "C-C-G;C-G-NP-S;G-P-S;N")
 
 
-@pytest.mark.parametrize("kind", priors.DISTRIBUTIONS)
-def test_every_allowed_prior_survives_json(kind):
-    prior = getattr(dist, kind)(*[0.5, 3.0][: 1 if kind in ("Chi2", "Exponential", "HalfCauchy", "HalfNormal") else 2])
+@pytest.mark.parametrize(
+    "prior",
+    [
+        *(getattr(dist, kind)(0.5) for kind in ("Chi2", "Exponential", "HalfCauchy", "HalfNormal")),
+        *(
+            getattr(dist, kind)(0.5, 3.0)
+            for kind in "Beta Gamma Gompertz InverseGamma Kumaraswamy LogNormal LogUniform Pareto Uniform Weibull".split()
+        ),
+        dist.TruncatedNormal(1.0, 2.0, low=0.0),
+        dist.TruncatedCauchy(1.0, 2.0, low=0.5, high=9.0),
+        dist.FoldedDistribution(dist.StudentT(3.0)),
+        dist.TransformedDistribution(dist.Laplace(), dist.transforms.ExpTransform()),
+        dist.MixtureSameFamily(dist.Categorical(np.array([0.3, 0.7])), dist.Gamma(np.array([1.0, 9.0]), 2.0)),
+    ],
+    ids=lambda prior: type(prior).__name__,
+)
+def test_numpyros_priors_survive_json(prior):
     saved = json.dumps(priors.encode(sz.DP(prior)))
     assert priors.decode(json.loads(saved), {}).concentration.log_prob(0.7) == prior.log_prob(0.7)
 
@@ -41,7 +55,7 @@ def test_every_allowed_prior_survives_json(kind):
         ({"stories": 0}, "at least 1"),
         ({"story_concentration": -1}, "positive"),
         ({"story_concentration": float("nan")}, "positive"),
-        ({"story_concentration": dist.Normal(0, 1)}, "not Normal"),
+        ({"story_concentration": dist.Normal(0, 1)}, "Normal reaches from -inf"),
         ({"story_length": dist.Gamma(np.ones(2), 1)}, "one number"),
         ({"story_length": 0.5}, "at least 1"),
         ({"stickiness": dist.Gamma(1, 1)}, "between 0 and 1"),

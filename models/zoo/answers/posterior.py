@@ -42,11 +42,7 @@ class Posterior:
             np.asarray(design.fitted[1].observed),
         )
         for level in (m for m in structure.reported if structure.owner(m).group is None):
-            kinds = np.zeros(structure.clusters(level), int)
-            if level == 0 and design.emission.fixed is not None:
-                kinds = np.arange(len(kinds))
-            elif level == 0 and design.mask is not None:
-                kinds = np.unique(list(map(list, design.mask.rows)), axis=1, return_inverse=True)[1]
+            kinds = design.kinds(level)
             if self.draws.method == "gibbs":
                 labels, seen = self.draws.thinned[named("label", level)], observed[design.probed(0)]
                 found[level] = align(labels[..., seen] if level == 0 and seen.any() else labels, kinds, best)
@@ -92,8 +88,16 @@ class Posterior:
             ordered = jax.tree.map(lambda x: x[self.alignments[0].order[self.agreeing[0], -1]], ordered)
         if self.draws.method != "gibbs" or design.emission.fixed is not None:
             return ordered
+        if design.steering.nonconjugate is not None:  # no closed form, so the draws' own means
+            mean, root = (self.aligned(name)[self.agreeing] for name in ("mean", "root"))
+            return ordered._replace(mean=mean.mean((0, 1)), root=np.linalg.cholesky((root @ root.mT).mean((0, 1), float)))
         shares = np.pad(self.fitted[0], ((0, len(data.observed) - len(self.fitted[0])), (0, 0)))
         return queries.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
+
+    def aligned(self, name: str) -> Float[np.ndarray, "chain draw component ..."]:
+        """The kept draws of one of the components' parameters, in the common numbering."""
+        kept, order = self.draws.thinned[name], self.alignments[0].order
+        return np.take_along_axis(kept, order.reshape(*order.shape, *[1] * (kept.ndim - 3)), 2)
 
     def _averaged(self, samples: Samples, filtered: bool = False, with_paths: bool = False) -> _Averaged:
         structure, sums, paths = self.design.structure, dict[int, np.ndarray](), list[Path]()

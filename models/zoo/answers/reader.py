@@ -12,6 +12,7 @@ from jaxtyping import Int
 from stickzoo.data import InputError, View, as_points, notify
 from stickzoo.inference import Sharing, named
 
+from ... import seeds
 from ...fixed import Gaussians
 from ...news.gibbs import presses_on
 from ...results import Score, with_ids
@@ -47,6 +48,7 @@ class ZooReader:
             m: view.averaged(own, view.levels[m], target) for m, own in self.posterior.probabilities(view).items()
         }
         columns |= {named("label", m): own.argmax(1) for m, own in shares.items()}
+        columns |= self._names(columns.get("label"))
         columns |= {named("probability", m): own.max(1).astype(float) for m, own in shares.items()}
         if self.is_sequence and target <= view.levels[self.design.structure.chains[0]]:
             path = self.posterior.path(view).items()
@@ -124,7 +126,7 @@ class ZooReader:
         rows = (own * observed[:, None].astype(float)).ravel(), columns, np.arange(0, own.size + 1, own.shape[1])
         shares = csr_array(rows, shape=(len(own), design.components))[:, listed]
         points = np.maximum(np.bincount(owner, observed), 1)[listed // own.shape[1]]
-        table = pd.DataFrame({"share": shares.sum(0) / points}, index)
+        table = pd.DataFrame({**self._names(listed), "share": shares.sum(0) / points}, index)
         if isinstance(emission, WordEmission):
             spelling = dict(zip(view.data.vocabulary or (), view.data._spellings or (), strict=False))
             top = (row.nlargest(_KEY_WORDS).index for _, row in self.topics().iterrows())
@@ -181,7 +183,7 @@ class ZooReader:
             )
         if design.emission.fixed is not None and (unknown := self._unknown(design.view)):
             found.append(f"{unknown} are in none of the fixed topics, and were left out")
-        return found
+        return found + (seeds.notices(self._seeds, design.view.data) if self._seeds else [])
 
     def _most_used(self, level: int) -> float:
         """The usual number of labels in use. Where clusters or groups above have their own, the most that one has."""
@@ -204,7 +206,17 @@ class ZooReader:
         count = shares.shape[1]
         if design.structure.layers[0].prior == "sticks" and design.emission.fixed is None and design.mask is None:
             count = 1 + max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0))
+            count = max(count, len(self._seeds))
         return np.arange(count), pd.RangeIndex(count, name="label")
+
+    @property
+    def _seeds(self) -> seeds.SeedWords:
+        return getattr(self.design.emission, "seeds", None) or {}
+
+    def _names(self, labels: Any) -> dict[str, Any]:
+        """The column of the seeded topics' names, which is empty for the others."""
+        names = np.array([*self._seeds, ""], dtype=object)
+        return {"name": names[np.minimum(labels, len(self._seeds))]} if self._seeds else {}
 
     def _owner(self, level: int) -> Int[np.ndarray, " unit"]:
         """The group that owns each unit's clusters, or 0 where all groups share them."""

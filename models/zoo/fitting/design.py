@@ -19,6 +19,7 @@ from stickzoo.inference import (
     Steering,
     Structure,
     Weights,
+    learnt,
     named,
     nest,
     spans_of,
@@ -62,7 +63,8 @@ class Design:
 
     @cached_property
     def steering(self) -> Steering:
-        return Steering(self.priors, jax.device_put(self.emission.fixed))
+        own = getattr(self.emission, "nonconjugate", None)
+        return Steering(self.priors, jax.device_put(self.emission.fixed), nonconjugate=own)
 
     @cached_property
     def fitted(self) -> tuple[Mixture, Data]:
@@ -92,13 +94,23 @@ class Design:
     def components(self) -> int:
         return self.units(self.structure.components.group) * self.structure.clusters(0)
 
+    def kinds(self, level: int) -> Int[np.ndarray, " label"]:
+        """Labels of one kind have the same prior, so they can switch."""
+        count, marks = self.structure.clusters(level), [np.zeros(self.structure.clusters(level))]
+        if (base := self.priors.get(named("base", level))) is not None:
+            marks.append(np.resize(base, count))
+        if level == 0:
+            named_topics = count if self.emission.fixed is not None else len(getattr(self.emission, "seeds", None) or ())
+            marks += [np.minimum(np.arange(count), named_topics), *(self.mask.rows if self.mask else ())]
+        return np.unique(np.array(marks, float), axis=1, return_inverse=True)[1]
+
     def probed(self, level: int) -> slice:
         """The labels that a thinned draw keeps. Under the mask "once" they cannot be had from the parameters."""
         return slice(0, self.units(level), 1 if self.structure.mask == "once" else -(-self.units(level) // _PROBES))
 
     def to_arrays(self, parameters: Parameters) -> Arrays:
         """Parameters by name, without padding and idle axes."""
-        arrays: dict[str, Any] = dict(parameters.scalars)
+        arrays: dict[str, Any] = learnt(parameters.scalars, self.priors)
         if not self.emission.fixed:
             arrays |= {name: np.asarray(x)[: self.components] for name, x in parameters.components._asdict().items()}
         for level, weights in parameters.weights.items():
@@ -131,7 +143,7 @@ class Design:
         for level, own in blank.weights.items():
             tables = zip(_WEIGHTS, own, table_axes(self.structure, level), strict=True)
             weights[level] = Weights(*(restored(named(name, level), x, bool(axes[0])) for name, x, axes in tables))
-        scalars = {name: restored(name, x) for name, x in blank.scalars.items()}
+        scalars = blank.scalars | {name: restored(name, x) for name, x in learnt(blank.scalars, self.priors).items()}
         owned = self.structure.components.group is not None
         components = blank.components._make(restored(name, x, owned) for name, x in blank.components._asdict().items())
         return jax.device_put(Parameters(scalars, weights, components))

@@ -7,10 +7,11 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from stickzoo.data import InputError, View
-from stickzoo.inference import Diagonal, Family, Normals, Prior, Readings, Regression, Regressions
+from stickzoo.inference import Diagonal, Family, Nonconjugate, Normals, Prior, Readings, Regression, Regressions
 
-from ...families import Autoregressive, Gaussian
+from ...families import Autoregressive, Gaussian, NonconjugateGaussian
 from ...fixed import Fixed, Gaussians
+from ...priors import checked
 from .words import padded
 
 Vector = Float[np.ndarray, " value"]
@@ -27,6 +28,7 @@ class RealEmission:
     step: Vector  # the unit of what a component emits: a point less the center, or less the point before
     priors: dict[str, Prior]
     given: Gaussians | None = None
+    nonconjugate: Nonconjugate | None = None
 
     @classmethod
     def of(cls, components: Any, view: View) -> Self:
@@ -35,6 +37,10 @@ class RealEmission:
         if given is not None:
             order = given.slopes.shape[2] // given.slopes.shape[1]
             components = Autoregressive(order) if order else Gaussian()
+        own = None
+        if isinstance(components, NonconjugateGaussian):
+            own = Nonconjugate(components.mean, components.deviation, components.correlation)
+            components = Gaussian(center=components.center, scale=components.scale)
         values = _matched(view, columns, None if given is None else given.means.shape[1])
         size, order = values.shape[1], getattr(components, "order", 0)
         for column in np.flatnonzero(np.isnan(values).all(0))[:1]:
@@ -50,13 +56,10 @@ class RealEmission:
             step = _spread(np.diff(values, axis=0)[np.diff(sequences(view)) == 0])
         diagonal = getattr(components, "covariance", "") == "diagonal"
         least = 0 if diagonal else size - 1
-        if (degrees := components.degrees or max(least + 3.0, 2.0 * least + 2)) <= least:
-            raise InputError(f"degrees must be more than {least} for {size} values")
+        degrees = checked("degrees", components.degrees or max(least + 3.0, 2.0 * least + 2), above=least)
         priors = {name: x for name, x in vars(components).items() if name in ("spread", "shrinkage", "lag_shrinkage")}
-        priors = (
-            {} if given else priors | {"degrees": degrees, "spread": components.spread * max(degrees - least - 2, 1)}
-        )
-        return cls(columns, order, diagonal, vector("center", np.nanmean(values, 0)), scale, step, priors, given)
+        priors = {} if given else priors | {"degrees": degrees}
+        return cls(columns, order, diagonal, vector("center", np.nanmean(values, 0)), scale, step, priors, given, own)
 
     def values(self, view: View) -> Float[np.ndarray, "point value"]:
         return _matched(view, self.columns, len(self.center))

@@ -33,7 +33,7 @@ def in_blocks(design: Design) -> Design:
     """For STM and TSM: the HDP or LDA, with a few sentences for each document."""
     points = design.structure.layers[0]
     points = replace(points, prior="sticks" if points.prior == "sticks" else "dirichlet", sharing=Sharing(1))
-    priors = {name: design.weight_priors[name] for name in ("concentration", "group_concentration")}
+    priors = {name: x for name, x in design.weight_priors.items() if name not in ("concentration_2", "segment_length")}
     return Design(Structure((points, Layer())), priors, design.emission, design.view.in_blocks(_BLOCK), design.view_of)
 
 
@@ -66,6 +66,7 @@ def shared(design: Design) -> Design:
         if owner != Sharing():
             room = max(2 * layer.size, min(design.units(owner.group) * structure.clusters(level), _ROOM))
             priors |= {named("concentration", level): 1.0} if layer.prior == "dirichlet" else {}
+            priors.pop(named("base", level), None)
             layer = replace(layer, size=room, prior="sticks")
         priors.setdefault(named("group_concentration", level), 100.0 if layer.dynamics == "markov" else 1.0)
         layers[level] = layer

@@ -27,7 +27,7 @@ from stickzoo.inference import (
 )
 
 from ...fit import Fit
-from . import relaxed
+from . import placing, relaxed
 from .design import Design
 
 _CVB_STEPS = 30  # each time that the labels settle
@@ -45,6 +45,13 @@ class Start:
 
     def states(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
         """`count` states with labels worth keeping, each the best of its `tries`."""
+        found = self._searched(init, count, tries, rounds)
+        if not (placing.is_needed(self.design) and isinstance(init, str | None)):
+            return found
+        found = [placing.placed(self.design, state) for state in found]
+        return self.settle(found) if rounds else found
+
+    def _searched(self, init: Any, count: int, tries: int, rounds: int) -> list[MixtureState]:
         design, structure = self.design, self.design.structure
         if structure.mask:
             return self._under_mask(init, count, tries, rounds)

@@ -11,6 +11,7 @@ from stickzoo.data import InputError, View
 from stickzoo.inference import CONCENTRATION, Prior, Tokens, Topics, Words, padded_size
 
 from ...fixed import NEGLIGIBLE, Fixed
+from ...seeds import SeedWords, resolved
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,13 +19,17 @@ class WordEmission:
     vocabulary: tuple[str, ...]
     priors: dict[str, Prior]
     fixed: Topics | None = None
+    seeds: SeedWords | None = None
 
     @classmethod
     def of(cls, components: Any, view: View, default: Prior) -> Self:
         if not (vocabulary := view.data.vocabulary):
             raise InputError("the texts have no words but stop words; language='none' keeps those")
         if not isinstance(components, Fixed):
-            return cls(vocabulary, {CONCENTRATION: components.concentration or default})
+            priors = {CONCENTRATION: components.concentration or default}
+            if components.seeds:
+                priors["seeds"] = resolved(components.seeds, components.seed_strength, view.data, list(components.seeds))
+            return cls(vocabulary, priors, None, components.seeds)
         if not isinstance(components.topics.columns, pd.RangeIndex):
             vocabulary = tuple(map(str, components.topics.columns))
         elif components.topics.shape[1] != len(vocabulary):

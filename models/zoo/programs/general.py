@@ -70,15 +70,16 @@ class _Tables:
 
 def _rows(given: Given, tables: _Tables, part: Part, scope: Key) -> LogWeights:
     level, size, is_markov = part.level, given.clusters(part.level), given.dynamics(part.level) == "markov"
-    concentration, name = given.hyper("concentration", level), named("log_weights", level - 1)
+    name = named("log_weights", level - 1)
 
     def nonparametric(name: str, key: Key) -> LogWeights:
         if level == 1 and given.mask:
-            return dirichlet(name, concentration / size, *tables.shape(key), size)
-        return sticks(name, concentration, *tables.shape(key), size)
+            return dirichlet(name, given.hyper("concentration") / size, *tables.shape(key), size)
+        return sticks(name, given.law(level), *tables.shape(key), size)
 
     if part.kind == "P":
-        total, base = size * concentration, jnp.full(size, 1 / size)
+        pseudo = given.pseudo_counts(level)
+        total, base = pseudo.sum(), pseudo / pseudo.sum()
     elif part.key == scope and not is_markov:
         return nonparametric(name, part.key)
     else:

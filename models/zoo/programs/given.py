@@ -19,6 +19,7 @@ from ..fitting.words import WordEmission
 from .distributions import Markov, Series, Tokens
 
 LogWeights = Float[Array, "*rows label"]
+Law = tuple[Float[Array, ""], Float[Array, ""]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,16 @@ class Given:
 
     def hyper(self, name: str, level: int = 1) -> Float[Array, ""]:
         return hyperparameter(site := named(name, level - 1), self.design.priors[site])
+
+    def law(self, level: int = 1) -> Law:
+        """The sticks' concentration and discount."""
+        has_discount = named("discount", level - 1) in self.design.priors
+        return self.hyper("concentration", level), self.hyper("discount", level) if has_discount else jnp.zeros(())
+
+    def pseudo_counts(self, level: int = 1) -> Float[Array, " label"]:
+        size = self.clusters(level)
+        base = self.design.priors.get(named("base", level - 1), np.full(size, 1 / size))
+        return self.hyper("concentration", level) * size * jnp.asarray(base)
 
     def stickiness(self, level: int = 1) -> Float[Array, ""]:
         if named("duration", level - 1) in self.design.priors:
@@ -71,8 +82,10 @@ class Given:
     def _emit_words(self, emission: WordEmission, component: Array, count: int) -> None:
         view = self.design.view
         if emission.fixed is None:
-            prior = LogDirichlet(jnp.full((count, len(emission.vocabulary)), self.hyper(CONCENTRATION)))
-            log_topics = numpyro.sample("log_topics", prior.to_event(1))
+            pseudo = jnp.full((count, len(emission.vocabulary)), self.hyper(CONCENTRATION))
+            if (seeds := emission.priors.get("seeds")) is not None:
+                pseudo = pseudo.at[seeds.topic, seeds.word].add(seeds.strength)
+            log_topics = numpyro.sample("log_topics", LogDirichlet(pseudo).to_event(1))
         else:
             log_topics = emission.fixed.log_topics
         known = emission.usable(view)
@@ -81,39 +94,54 @@ class Given:
 
     def _emit_values(self, emission: RealEmission, component: Array, count: int) -> None:
         """Components are in the emission's own units, and the values in the data's."""
-        priors: Any = emission.priors
-        size, lags = len(emission.center), emission.order * len(emission.center)
         if emission.fixed is not None:
             mean, slopes, root = map(jnp.asarray, emission.fixed)
+        elif emission.nonconjugate is not None:
+            mean, slopes, root = _separate(*emission.nonconjugate, count, len(emission.center))
         else:
-            if emission.diagonal:
-                variance = dist.InverseGamma(priors["degrees"] / 2, priors["spread"] / 2).expand((count, size))
-                root = jnp.sqrt(numpyro.sample("variance", variance.to_event(2)))[..., None] * jnp.eye(size)
-            else:
-                precision = dist.Wishart(priors["degrees"], rate_matrix=priors["spread"] * jnp.eye(size)).expand(
-                    (count,)
-                )
-                root = jnp.linalg.cholesky(jnp.linalg.inv(numpyro.sample("precision", precision.to_event(1))))
-
-            def normal(name: str, shrinkage: float, *columns: int) -> Array:
-                prior = dist.MultivariateNormal(jnp.zeros(size), scale_tril=root / shrinkage**0.5)
-                return jnp.asarray(numpyro.sample(name, prior.expand((*columns, count)).to_event(1 + len(columns))))
-
-            mean = normal("mean", priors["shrinkage"])
-            slopes = jnp.zeros((count, size, 0))
-            if lags:
-                slopes = jnp.moveaxis(normal("slopes", priors["lag_shrinkage"], lags), 0, -1)
+            mean, slopes, root = self._conjugate(emission, count, len(emission.center))
         values = emission.values(self.design.view)
         own = jax.tree.map(lambda x: x[component], (mean, slopes, root))
         units = emission.center, emission.scale, emission.step
         series = Series(own, units, emission.has_lags(self.design.view, values), ~np.isnan(values))
         numpyro.sample("values", series, obs=np.nan_to_num(values) if self.observed else None)
 
+    def _conjugate(self, emission: RealEmission, count: int, size: int) -> tuple[Array, Array, Array]:
+        degrees = self.hyper("degrees")
+        scale = self.hyper("spread") * jnp.maximum(degrees - (1 if emission.diagonal else size) - 1, 1)
+        if emission.diagonal:
+            variance = dist.InverseGamma(degrees / 2, scale / 2).expand((count, size))
+            root = jnp.sqrt(numpyro.sample("variance", variance.to_event(2)))[..., None] * jnp.eye(size)
+        else:
+            precision = dist.Wishart(degrees, rate_matrix=scale * jnp.eye(size)).expand((count,))
+            root = jnp.linalg.cholesky(jnp.linalg.inv(numpyro.sample("precision", precision.to_event(1))))
 
-def sticks(name: str, concentration: Float[Array, ""], *shape: int) -> LogWeights:
-    """Truncated stick-breaking weights, with sticks ~ Beta(1, concentration)."""
-    taken = jnp.ones((*shape[:-1], shape[-1] - 1))
-    return jnp.asarray(numpyro.sample(name, LogSticks(taken, concentration * taken).to_event(len(shape) - 1)))
+        def normal(name: str, shrinkage: Array, *columns: int) -> Array:
+            prior = dist.MultivariateNormal(jnp.zeros(size), scale_tril=root / shrinkage**0.5)
+            return jnp.asarray(numpyro.sample(name, prior.expand((*columns, count)).to_event(1 + len(columns))))
+
+        mean = normal("mean", self.hyper("shrinkage"))
+        if not emission.order:
+            return mean, jnp.zeros((count, size, 0)), root
+        return mean, jnp.moveaxis(normal("slopes", self.hyper("lag_shrinkage"), emission.order * size), 0, -1), root
+
+
+def _separate(means: Any, deviations: Any, lkj: Any, count: int, size: int) -> tuple[Array, Array, Array]:
+    mean, deviation = (
+        jnp.asarray(numpyro.sample(name, prior.expand((count, size)).to_event(2)))
+        for name, prior in (("mean", means), ("deviation", deviations))
+    )
+    correlation: Any = jnp.eye(size)
+    if lkj is not None and size > 1:
+        correlation = numpyro.sample("correlation", dist.LKJCholesky(size, lkj).expand((count,)).to_event(1))
+    return mean, jnp.zeros((count, size, 0)), deviation[..., None] * correlation
+
+
+def sticks(name: str, law: Law, *shape: int) -> LogWeights:
+    """Truncated stick-breaking weights, with stick k ~ Beta(1 - discount, concentration + k x discount)."""
+    (concentration, discount), k = law, jnp.broadcast_to(jnp.arange(1, shape[-1]), (*shape[:-1], shape[-1] - 1))
+    prior = LogSticks(1 - discount, concentration + k * discount)
+    return jnp.asarray(numpyro.sample(name, prior.to_event(len(shape) - 1)))
 
 
 def dirichlet(name: str, concentration: Float[Array, "..."], *shape: int) -> LogWeights:

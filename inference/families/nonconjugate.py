@@ -1,0 +1,130 @@
+"""Gaussian components under priors that are not conjugate, by NUTS (Hoffman and Gelman, 2014).
+
+Each component moves apart, and its likelihood needs only its moments. Nothing adapts: the metric is the Fisher
+information at a conjugate estimate, which depends on the labels alone, so every sweep is exact.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpyro.distributions as dist
+from jaxtyping import Array, Float, PRNGKeyArray
+from numpyro.infer.hmc_util import build_tree, euclidean_kinetic_energy, velocity_verlet
+
+from ..draws import log_gamma, uniform
+from ..scalars import Scalar
+from ..triangular import cholesky, inverse
+from .gaussian import Moments, Regressions
+
+Free = Float[Array, " coordinate"]  # a component's parameters, unconstrained
+_TAILS = 8.0  # degrees of freedom of the jump's Student t
+_DEPTH, _DIVERGENCE = 6, 1000.0
+
+
+class Nonconjugate(NamedTuple):
+    mean: dist.Distribution  # of each value
+    deviation: dist.Distribution
+    correlation: Scalar | None  # the LKJ concentration
+
+    def parts(self, size: int) -> list[dist.Distribution]:
+        """Of the mean, the deviations and the correlations' root."""
+        own = [prior.expand((size,)).to_event(1) for prior in (self.mean, self.deviation)]
+        return own if self.correlation is None or size == 1 else [*own, dist.LKJCholesky(size, self.correlation)]
+
+
+def redraw(
+    key: PRNGKeyArray, prior: Nonconjugate, before: Regressions, estimate: Regressions, moments: Moments
+) -> Regressions:
+    with jax.default_matmul_precision("highest"):
+        chart = _Chart(prior.parts(before.mean.shape[1]))
+        mean, root = jax.vmap(chart.moved)(
+            jax.random.split(key, len(before.mean)), (before.mean, before.root), (estimate.mean, estimate.root), moments
+        )
+    return before._replace(mean=mean, root=root)
+
+
+class _Chart(NamedTuple):
+    """Between one component's mean and covariance root, and free coordinates."""
+
+    parts: list[dist.Distribution]
+
+    def moved(
+        self, key: PRNGKeyArray, before: tuple[Array, Array], estimate: tuple[Array, Array], moments: Moments
+    ) -> tuple[Array, Array]:
+        k_prior, k_jump, k_nuts = jax.random.split(key, 3)
+        typical = jax.vmap(self.drawn)(jax.random.split(jax.random.key(0), 32))
+        middle, width = jnp.median(typical, 0), jnp.diff(jnp.quantile(typical, jnp.array([0.16, 0.84]), 0), axis=0)[0] / 2
+        guess = self.free(*estimate)
+        guess = jnp.where(jnp.isfinite(guess), guess, middle)  # the estimate may lie outside the support
+        information = moments.weight * self.fisher(guess)
+        scale = inverse(cholesky(information * (1 + 1e-4 * jnp.eye(len(guess))) + jnp.diag(width**-2.0))).T
+        centre = guess + scale @ (scale.T @ ((middle - guess) / width**2))
+
+        def potential(white: Free) -> Scalar:
+            return jnp.nan_to_num(-self.log_density(centre + scale @ white, moments), nan=jnp.inf, posinf=jnp.inf)
+
+        white = inverse(scale.T).T @ (self.free(*before) - centre)
+        white = _nuts(k_nuts, potential, _jump(k_jump, potential, white))
+        return self.component(jnp.where(moments.weight > 0, centre + scale @ white, self.drawn(k_prior)))
+
+    def drawn(self, key: PRNGKeyArray) -> Free:
+        return self._joined([part.sample(k) for part, k in zip(self.parts, jax.random.split(key, 3), strict=False)])
+
+    def free(self, mean: Array, root: Array) -> Free:
+        deviation = jnp.linalg.norm(root, axis=1)
+        return self._joined([mean, deviation, root / deviation[:, None]])
+
+    def component(self, free: Free) -> tuple[Array, Array]:
+        mean, deviation, *correlation = (dist.biject_to(part.support)(x) for part, x in self._split(free))
+        return mean, deviation[:, None] * (correlation[0] if correlation else jnp.eye(len(mean)))
+
+    def log_density(self, free: Free, moments: Moments) -> Scalar:
+        (mean, root), density = self.component(free), jnp.zeros(())
+        for part, x in self._split(free):
+            constrain = dist.biject_to(part.support)
+            density += part.log_prob(constrain(x)) + constrain.log_abs_det_jacobian(x, constrain(x))
+        whitener = inverse(root)
+        squares = (whitener @ moments.scatter * whitener).sum()
+        squares += moments.weight * ((whitener @ (moments.centre - mean)) ** 2).sum()
+        return density - moments.weight * jnp.log(jnp.diag(root)).sum() - squares / 2
+
+    def fisher(self, free: Free) -> Float[Array, "coordinate coordinate"]:
+        """Of one datapoint."""
+        whitener = inverse(self.component(free)[1])
+
+        def whitened(free: Free) -> Array:
+            mean, root = (whitener @ x for x in self.component(free))
+            return jnp.append(mean, root @ root.T / jnp.sqrt(2))
+
+        slopes = jax.jacfwd(whitened)(free)
+        return slopes.T @ slopes
+
+    def _joined(self, values: list[Array]) -> Free:
+        return jnp.concatenate([dist.biject_to(p.support).inv(x) for p, x in zip(self.parts, values, strict=False)])
+
+    def _split(self, free: Free) -> list[tuple[dist.Distribution, Array]]:
+        size = self.parts[0].event_shape[0]
+        return list(zip(self.parts, jnp.split(free, [size, 2 * size]), strict=False))
+
+
+def _jump(key: PRNGKeyArray, potential: Callable[[Free], Scalar], white: Free) -> Free:
+    """An independence step from a Student t. After the labels change much, NUTS would only diverge from the old place."""
+    k_direction, k_length, k_test = jax.random.split(key, 3)
+    chi = jnp.exp(log_gamma(k_length, jnp.asarray(_TAILS / 2)) / 2)
+    proposed = jax.random.normal(k_direction, white.shape) * (_TAILS / 2) ** 0.5 / chi
+
+    def log_weight(x: Free) -> Scalar:
+        return (_TAILS + len(x)) / 2 * jnp.log1p(x @ x / _TAILS) - potential(x)
+
+    # A start outside the prior's support gives NaN, and is always left.
+    return jnp.where(jnp.log(uniform(k_test)) > log_weight(proposed) - log_weight(white), white, proposed)
+
+
+def _nuts(key: PRNGKeyArray, potential: Callable[[Free], Scalar], white: Free) -> Free:
+    k_momentum, k_step, k_tree = jax.random.split(key, 3)
+    begin, leapfrog = velocity_verlet(potential, euclidean_kinetic_energy)
+    state, step = begin(white, jax.random.normal(k_momentum, white.shape)), 10 ** -uniform(k_step) / len(white) ** 0.25
+    tree = build_tree(leapfrog, euclidean_kinetic_energy, state, jnp.ones_like(white), step, k_tree, _DIVERGENCE, _DEPTH)
+    return tree.z_proposal
