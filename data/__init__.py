@@ -4,8 +4,9 @@ from .archive import Variables, from_archive, to_archive
 from .epochs import positions
 from .errors import InputError, Notice, notify
 from .events import read_epochs
-from .files import EXAMPLE, EXAMPLE_CATEGORIES, list_files, read, read_keyed, read_transcripts
+from .files import read, read_keyed, read_transcripts
 from .grouped import Grouped
+from .paths import EXAMPLE, EXAMPLE_CATEGORIES, list_files
 from .sources import Texts, as_counts, as_grouped, as_points, read_like
 from .transcripts import Transcripts
 from .view import View

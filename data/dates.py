@@ -1,36 +1,64 @@
-"""Columns of dates as people type them. Where a spelling has two readings, the column or the user must settle which."""
+"""Columns of dates as people type them. Where a spelling has two readings, the column or the user must settle which.
 
-import warnings
+A lenient parser makes a date of nearly anything, so each spelling is rewritten as ISO 8601, and pandas reads that.
+"""
+
+import unicodedata
 from collections.abc import Callable
+from zoneinfo import ZoneInfo
 
 import pandas as pd
+import regex
 
-from .errors import InputError, notify
+from .errors import InputError, notify, where
 
-_MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t(?:ember)?)?"
-    r"|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {name: n for n, month in enumerate(_MONTHS.split(), 1) for name in (month, month[:3])} | {"sept": 9}
+# Hours ahead of UTC. Abbreviations that several countries use, such as CST, IST and BST, are left out.
+_ZONES = {
+    "Z": 0, "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9,
+    "AEST": 10, "AEDT": 11, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7, "PST": -8,
+}  # fmt: skip
+
+_YEAR, _ANY_YEAR = r"(?P<year>\d{4})", r"(?P<year>\d{4}|\d\d)"
+_MONTH, _DAY = r"(?P<month>0?[1-9]|1[0-2])", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_NAME = rf"(?P<name>{'|'.join(_MONTH_NUMBERS)})\.?"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)(?:day|s|sday|nesday|r|rs|rsday|urday)?\.?"
+_DAYS = (
+    rf"{_YEAR} ?[-/.年년] ?(?:{_MONTH}|{_NAME}) ?[-/.月월] ?{_DAY}[.日일]?",
+    rf"(?P<first>\d\d?)[-/.] ?(?P<second>\d\d?)[-/.] ?{_ANY_YEAR}\.?",
+    rf"{_DAY}(?: of)?[ ./-]*{_NAME}[ ,/-]*{_ANY_YEAR}",
+    rf"{_NAME}[ /-]+{_DAY}[ ,/-]+{_YEAR}",
 )
-_DAY, _CLOCK = r"\d\d?(?:st|nd|rd|th)?", r"(?:[ ,T]+(?:at )?\d\d?(?::\d\d.*| ?[ap]m))?$"
-_YEAR_FIRST = r"^(\d{4})(?:[-/.](0?\d|1[0-2])(?:[-/.](\d\d?)\.?)?)?($|[ T,].*)"
-_YEAR_LAST = r"^(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)($|[ T,].*)"
-_NAMED = (
-    rf"(?i)(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-    rf"(?:(?:{_DAY}[ .-]*{_MONTH}|{_MONTH} +{_DAY})[ ,-]+\d{{4}}{_CLOCK}"
-    rf"|{_MONTH}[ ,-]+\d{{4}}$|{_MONTH} +\d\d? \d\d:\d\d:\d\d(?: \S+)? \d{{4}}$)"
+_OFFSET = r"(?:UTC|GMT)? ?(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>\d\d))?(?: [a-z]+| ?\(.*\)|\[.*\])?"
+_CLOCK = (
+    r"(?:(?P<hour>\d\d?)(?:[:.h](?P<minute>\d\d)(?:[:.](?P<seconds>\d\d(?:[.,]\d+)?))?|(?= ?[ap]\.?m))"
+    r"|(?<=T)(?P<hour>\d\d)|(?P<hour>\d\d)(?P<minute>\d\d)(?P<seconds>\d\d)?)"
+    rf"(?: ?(?P<half>[ap])\.?m\b\.?| Uhr)?(?: ?{_OFFSET}| ?[(\[]?(?P<zone>[a-z][a-z_/-]*)[)\]]?)?"
 )
-_COMPACT = r"^((?:19|20)\d\d(?:0[1-9]|1[0-2])[0-3]\d)T?((?:\d\d){1,3}(?:Z|[+-]\d{4})?)?$"
-_UNIX = {"s": r"\d{9,10}(?:\.\d+)?", "ms": r"\d{12,13}"}
+_DATE = regex.compile(
+    rf"(?:{_WEEKDAY},? )?(?:{'|'.join(_DAYS)})(?:,? {_WEEKDAY})?(?:(?:[T_]|(?<=\d{{4}}):|,? (?:at |- )?|,){_CLOCK})?"
+    rf"|{_NAME}[ ,-]+{_YEAR}|{_MONTH}/{_YEAR}|{_YEAR}[年년] ?{_MONTH}[月월]",
+    regex.IGNORECASE,
+)
+# These may be numbers or names too, so they are dates only where dates are asked for.
+_BARE = regex.compile(
+    rf"{_YEAR}(?:[-/]{_MONTH})?|(?P<year>(?:19|20)\d\d)(?P<month>0[1-9]|1[0-2])(?P<day>[0-3]\d)"
+    rf"(?:T?(?P<hour>\d\d)(?:(?P<minute>\d\d)(?P<seconds>\d\d)?)?(?:(?P<zone>Z)|{_OFFSET})?)?"
+)
+_ISO = regex.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?", regex.ASCII)
+_YEAR_AFTER_CLOCK = regex.compile(r"( \d\d:\d\d:\d\d(?: \S+)?)( \d{4})$")  # as Unix's `date` prints it
+_UNIX = {"s": r"\d{9,10}(?:\.\d+)?", "ms": r"\d{12,13}", "us": r"\d{15,16}", "ns": r"\d{18,19}"}
 _PIVOT = 69  # two-digit years from here on are in the 1900s, as in POSIX
+_ADVICE = "write it as 2026-12-31 or 2026-12-31 23:59+01:00"
 
-Complaint = Callable[[pd.Series, str], InputError]
+Parts = dict[str, str]
+Complaint = Callable[[int, str], InputError]
 
 
 def look_dated(cells: pd.Series) -> bool:
     """Whether a column is meant as dates, rather than as numbers or names."""
-    text = pd.Series(cells.unique(), dtype=object).astype(str)
-    has_day = text.str.match(r"\d{4}([-/.])\d\d?\1\d\d?(?:$|[ T,.])")
-    return bool((has_day | text.str.match(_YEAR_LAST) | text.str.match(_NAMED)).any())
+    return any(_DATE.fullmatch(_plain(cell)) for cell in cells.unique())
 
 
 def dates(cells: pd.Series, day_first: bool | None = None) -> pd.Series:
@@ -43,58 +71,84 @@ def dates_and_order(cells: pd.Series, day_first: bool | None) -> tuple[pd.Series
     if pd.api.types.is_datetime64_any_dtype(cells) and cells.notna().all():
         return pd.to_datetime(cells, utc=True).dt.tz_localize(None), day_first
     place, spelt = pd.factorize(cells, use_na_sentinel=False)
-    text = pd.Series(["" if pd.isna(cell) else str(cell).strip().removesuffix(".0") for cell in spelt], dtype=object)
+    text = pd.Series([_plain(cell) for cell in spelt], dtype=object)
 
-    def complaint(flags: pd.Series, cause: str) -> InputError:
-        row = int((place == flags.idxmax()).argmax())
-        where = f"{cells.index.name or 'row'} {cells.index[row]}"
-        return InputError(f"{where} has {text[flags.idxmax()]!r} in column {cells.name!r}, {cause}")
+    def complaint(i: int, cause: str) -> InputError:
+        row = cells.index[(place == i).argmax()]
+        return InputError(f"{where(cells, row)} has {str(spelt[i])!r} in column {cells.name!r}, {cause}")
 
-    compact = text.str.match(_COMPACT)
     for unit, pattern in _UNIX.items():
-        if not compact.all() and text.str.fullmatch(pattern).all():
-            return pd.Series(pd.to_datetime(text.astype(float), unit=unit).to_numpy()[place], cells.index), day_first
+        if all(regex.fullmatch(pattern, cell) for cell in text) and not all(map(_BARE.fullmatch, text)):
+            times = pd.to_datetime(text.astype(float), unit=unit).dt.as_unit("us")
+            return pd.Series(times.to_numpy()[place], cells.index), day_first
 
-    # The parser would read GMT+2 as POSIX does, as two hours behind.
-    ordered = text.str.replace(r" ?(?:GMT|UTC) ?(?=[+-]\d)| \([^()]*\)$", "", regex=True)
-    ordered[compact] = text[compact].str.replace(_COMPACT, r"\1T\2", regex=True).str.removesuffix("T")
-    if len(last := ordered[ordered.str.match(_YEAR_LAST)].str.extract(_YEAR_LAST)):
-        day_first = _day_comes_first(last, complaint) if day_first is None else day_first
-        year, (day, month) = last[2].astype(int), (0, 1) if day_first else (1, 0)
-        year = year.where(year >= 100, year + 1900 + 100 * (year < _PIVOT))
-        ordered[last.index] = year.astype(str) + "-" + last[month] + "-" + last[day] + last[3]
-
-    # The lenient parser would make a date of nearly anything, so it sees only spellings that have one reading.
-    year_first = ordered.str.match(_YEAR_FIRST)
-    read = _parsed(ordered.where(year_first | compact), "ISO8601")
-    if len(rest := ordered[read.isna()]):
-        read = read.fillna(
-            _parsed(rest.where((year_first & ordered.str.match(r"\d{4}[-/.]")) | rest.str.match(_NAMED)), "mixed")
-        )
+    parts = {i: _parts(cell, i, complaint) for i, cell in enumerate(text) if not _ISO.fullmatch(cell)}
+    day_first = _day_comes_first(parts, complaint) if day_first is None else day_first
+    iso = pd.Series([_iso(parts[i], day_first) if i in parts else cell for i, cell in enumerate(text)], dtype=object)
+    read = pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce").dt.tz_localize(None).dt.as_unit("us")
     if read.isna().any():
-        raise complaint(read.isna(), "which cannot be read as a date; write it as 2026-12-31 or 2026-12-31 23:59+01:00")
-    if 0 < (zoned := text.str.contains(r":\d\d(?:\.\d+)? ?(?:Z|UTC|GMT|[+-]\d\d)")).sum() < len(zoned):
+        raise complaint(read.isna().idxmax(), f"which cannot be read as a date; {_ADVICE}")
+    zoned = iso.str.contains(r":\d\d(?:\.\d+)?[Z+-]")
+    for zone in {found["zone"] for found in parts.values()} - {""}:
+        own = [i for i, found in parts.items() if found["zone"] == zone]
+        read[own], zoned[own] = _in_utc(read[own], zone, complaint), True
+    if 0 < zoned.sum() < len(zoned):
         notify(f"only some times in column {cells.name!r} name their zone; the others are taken as UTC")
     return pd.Series(read.to_numpy()[place], cells.index), day_first
 
 
-def _day_comes_first(parts: pd.DataFrame, complaint: Complaint) -> bool | None:
-    first, second = parts[0].astype(int), parts[1].astype(int)
-    if (short := parts[2].str.len() == 2).any():
-        raise complaint(short, "where any part may be the year; write it in full, or say day-first or month-first")
-    if (first > 12).any() and (second > 12).any():
-        raise complaint(
-            min(first > 12, second > 12, key=sum), "but other rows have the day and the month the other way round"
-        )
-    if ((first > 12) | (second > 12)).any():
-        return bool((first > 12).any())
-    if (first != second).any():
-        raise complaint(
-            first != second, "which may be day-first or month-first; write it as 2026-12-31, or with track say which"
-        )
+def _plain(cell: object) -> str:
+    text = "" if pd.isna(cell) else " ".join(unicodedata.normalize("NFKC", str(cell)).split())
+    text = text.replace("\N{MINUS SIGN}", "-").replace("\N{EN DASH}", "-").removesuffix(".0")
+    return str(_YEAR_AFTER_CLOCK.sub(r"\2\1", text)) if text[:1].isalpha() else text
+
+
+def _parts(cell: str, i: int, complaint: Complaint) -> Parts:
+    if found := _DATE.fullmatch(cell) or _BARE.fullmatch(cell):
+        return dict.fromkeys(_DATE.groupindex, "") | found.groupdict("")
+    if regex.fullmatch(r"\d{5}(?:[.,]\d+)?", cell):
+        raise complaint(i, "which may be a spreadsheet's count of days; format the column as dates, and save it again")
+    raise complaint(i, f"which cannot be read as a date; {_ADVICE}")
+
+
+def _day_comes_first(parts: dict[int, Parts], complaint: Complaint) -> bool | None:
+    for i in (i for i, found in parts.items() if len(found["year"]) == 2):
+        raise complaint(i, "where any part may be the year; write it in full, or say day-first or month-first")
+    pairs = {i: (int(found["first"]), int(found["second"])) for i, found in parts.items() if found["first"]}
+    days_first, days_second = ([i for i, pair in pairs.items() if pair[k] > 12] for k in (0, 1))
+    if days_first and days_second:
+        odd = min(days_first, days_second, key=len)[0]
+        raise complaint(odd, "but other rows have the day and the month the other way round")
+    if days_first or days_second:
+        return bool(days_first)
+    for i in (i for i, (first, second) in pairs.items() if first != second):
+        raise complaint(i, "which may be day-first or month-first; write it as 2026-12-31, or with track say which")
     return None
 
 
-def _parsed(text: pd.Series, form: str) -> pd.Series:
-    with warnings.catch_warnings(action="ignore"):
-        return pd.to_datetime(text, format=form, utc=True, errors="coerce").dt.tz_localize(None).dt.as_unit("us")
+def _iso(parts: Parts, day_first: bool | None) -> str:
+    """With any offset, but without a zone that has only a name."""
+    year, hour = int(parts["year"]), int(parts["hour"] or 0)
+    if len(parts["year"]) == 2:
+        year += 1900 + 100 * (year < _PIVOT)
+    day, month = parts["day"] or 1, _MONTH_NUMBERS.get(parts["name"].lower()) or parts["month"] or 1
+    if parts["first"]:
+        day, month = (parts["first"], parts["second"]) if day_first else (parts["second"], parts["first"])
+    if parts["half"] and hour <= 12:
+        hour = hour % 12 + 12 * (parts["half"] in "pP")
+    clock = f"{hour:02}:{parts['minute'] or '00'}:{parts['seconds'].replace(',', '.') or '00'}"
+    offset = parts["sign"] and f"{parts['sign']}{int(parts['hours']):02}:{parts['minutes'] or '00'}"
+    return f"{year:04}-{int(month):02}-{int(day):02}T{clock}{offset}"
+
+
+def _in_utc(times: pd.Series, zone: str, complaint: Complaint) -> pd.Series:
+    if zone.upper() in _ZONES:
+        return times - pd.Timedelta(hours=_ZONES[zone.upper()])
+    try:
+        local = times.dt.tz_localize(ZoneInfo(zone), ambiguous="NaT", nonexistent="NaT")
+    except (KeyError, OSError, ValueError) as error:
+        cause = f"where {zone!r} is no time zone, or several; write an offset (+09:00) or a place (Asia/Tokyo)"
+        raise complaint(times.index[0], cause) from error
+    if local.isna().any():
+        raise complaint(local.isna().idxmax(), "which a change of the clocks skips or repeats; write its offset")
+    return local.dt.tz_convert(None)

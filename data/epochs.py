@@ -1,4 +1,4 @@
-"""Which epoch each row is in: by a period, by cut dates, or by a column."""
+"""Where each row lies in time: its epoch, by a period, cut dates or a column, or its place in a sequence."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,8 +9,8 @@ import regex
 from jaxtyping import Int
 
 from .dates import dates, look_dated
-from .errors import InputError, notify
-from .numbers import numbers
+from .errors import InputError, notify, where
+from .numbers import numbers, seconds
 
 _UNITS = {
     "min": "min|minute",
@@ -100,8 +100,36 @@ def positions(names: pd.Series, day_first: bool | None = None) -> Any:
                 f"epoch {text[doubtful].iloc[0]} may be a decimal or a count; give all as many digits, as in 1.09"
             )
         return numbers(names)
-    # One number in one phrase, as in "week 3", or a year and then a number, as in 2026Q3 and 2010-11.
-    parts = text.str.extract(r"^(\d{4})?(\D+?)((?<= )-\d{1,6}|\d{1,6})$").fillna({0: "0"})
+    return _numbered(names)
+
+
+def sequence(cells: pd.Series, decimal: str) -> Any:
+    """An order column as numbers, since as text 10 would come before 2."""
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered and (cells != "").all():
+        return cells.cat.codes.to_numpy()
+    if look_dated(cells):
+        return (dates(cells) - pd.Timestamp(0)).dt.total_seconds().to_numpy()
+    try:
+        read = seconds(cells, decimal)
+    except InputError as error:
+        # A mark before the last digits is a number's, and was refused for its own cause.
+        if cells.str.contains("[.,]").any() or (named := _numbered(cells)) is None:
+            raise InputError(f"{error}; an order is a number, h:mm:ss or a date as 2026-12-31") from error
+        return named
+    if np.isnan(read).any():
+        raise InputError(f"{where(cells, cells.index[np.isnan(read).argmax()])} has no {cells.name} to order it by")
+    spelt = set(cells.tolist())
+    if tenths := sorted(cell for cell in spelt if cell.endswith((".10", ",10")) and cell[:-1] in spelt):
+        raise InputError(
+            f"column {cells.name!r} has both {tenths[0][:-1]} and {tenths[0]}, which may be decimals or counts; "
+            "give all as many digits, as in 1.09"
+        )
+    return read
+
+
+def _numbered(names: pd.Series) -> Any:
+    """One number in one phrase, as in "week 3", or a year and then a number, as in 2026Q3 and 2010-11."""
+    parts = names.astype(str).str.extract(r"^(\d{4})?(\D+?)((?<= )-\d{1,6}|\d{1,6})$").fillna({0: "0"})
     if parts.notna().all(axis=None) and parts[1].str.casefold().nunique() == 1:
         return np.asarray(parts[0].astype(int) * 10**6 + parts[2].astype(int))
     return None

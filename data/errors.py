@@ -1,6 +1,7 @@
 """How the library tells users about their input."""
 
 import warnings
+from typing import Any
 
 
 class InputError(ValueError):
@@ -13,3 +14,8 @@ class Notice(UserWarning):
 
 def notify(message: str) -> None:
     warnings.warn(message, Notice, stacklevel=3)
+
+
+def where(rows: Any, label: object) -> str:
+    """A row of a table or column, as its user knows it: "line 3" of a file, or "row 2" of a DataFrame."""
+    return f"{rows.index.name or 'row'} {label}"

@@ -12,10 +12,12 @@ from jaxtyping import Float
 
 from . import epochs
 from .dates import dates, dates_and_order, look_dated
-from .errors import InputError, notify
-from .files import Source, read_columns
+from .errors import InputError, notify, where
+from .files import read_columns
 from .grouped import Grouped, Level
-from .numbers import numbers
+from .ids import checked_ids, notice_twins
+from .numbers import columns_of_numbers, numbers
+from .paths import Source
 from .tables import as_names, select
 from .words import content_words, language_code
 
@@ -39,7 +41,7 @@ def read_epochs(
     language: str = "en",
     encoding: str = "utf-8",
 ) -> Grouped:
-    """Gather the rows of a table into one instance for each author and epoch. See docs/track.md.
+    """Gather the rows of a table into one instance for each author and epoch. See docs/track.md and docs/input.md.
 
     Args:
         time: The column of dates. With neither `epoch` nor `cuts`, each of its values is an epoch.
@@ -132,13 +134,14 @@ def _table(source: Any, wanted: list[str], ids: list[str], counts: list[str], en
         paths = list(source) if isinstance(source, list | tuple) else [source]
         if not all(isinstance(path, str | os.PathLike) for path in paths):
             raise InputError("the rows must be one DataFrame, or the paths of tables")
-        return read_columns(paths, wanted, ids, counts, encoding)
+        return read_columns(paths, wanted, ids, counts, encoding, whole=True)
     if (table := select(source, wanted)).empty:
         raise InputError("the table has no rows")
     for name in ids:
-        if (blank := table[name].isna() | (table[name] == "")).any():
-            raise InputError(f"column {name!r} is empty in row {blank.idxmax()}")
-    return table.assign(**{name: numbers(table[name]) for name in counts})
+        table[name] = checked_ids(table[name])
+        notice_twins(table[name])
+    read = columns_of_numbers((table[name] for name in counts), whole=True)
+    return table.assign(**dict(zip(counts, read, strict=True)))
 
 
 def _cells(
@@ -154,8 +157,8 @@ def _cells(
             notify(f"{blanks:,} empty count(s) are taken as 0")
         values = np.where(np.isnan(values), 0, values)
         for row, column in np.argwhere((values < 0) | (values != values.round()) | (values > 2**40))[:1]:
-            where = f"{table.index.name or 'row'} {table.index[row]}"
-            raise InputError(f"{where} has {values[row, column]:g} in column {counts[column]!r}, which is no count")
+            found_in = f"{values[row, column]:g} in column {counts[column]!r}"
+            raise InputError(f"{where(table, table.index[row])} has {found_in}, which is no count")
         found = *np.nonzero(values), values[values > 0], tuple(counts), None
     else:
         try:
@@ -164,14 +167,12 @@ def _cells(
             raise InputError(
                 "a feature's cell must hold one value; DataFrame.explode gives each its own row"
             ) from error
-        combinations = table[features].iloc[np.unique(code, return_index=True)[1]].itertuples(index=False)
-        names = np.array([" | ".join(map(_spelt, cells)) for cells in combinations], dtype=object)
+        combinations = table[features].iloc[np.unique(code, return_index=True)[1]].astype(object).map(_spelt)
+        names = np.array([" | ".join(cells) for cells in combinations.itertuples(index=False)], dtype=object)
         said = np.array([bool(name.strip(" |")) for name in names])
         vocabulary = np.unique(names[said])
-        if (twins := pd.Index(vocabulary).str.casefold().duplicated()).any():
-            notify(
-                f"the feature {vocabulary[twins][0]!r} differs from another only in letter case; they are kept apart"
-            )
+        for name in features:
+            notice_twins(combinations[name])
         row = np.flatnonzero(said[code])
         found = row, np.searchsorted(vocabulary, names)[code[row]], None, tuple(vocabulary), None
     if not len(found[0]):

@@ -10,8 +10,9 @@ import pandas as pd
 
 from .errors import InputError
 from .events import read_epochs
-from .files import SUFFIXES, Source, read
+from .files import read
 from .grouped import Grouped
+from .paths import SUFFIXES, Source
 from .sentences import split_text
 from .tables import find_column
 from .words import language_code

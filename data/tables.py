@@ -1,16 +1,33 @@
-"""Delimited tables as people save them: any common separator, a title above the header, blank rows."""
+"""Columns by name, and the rows under a header, whatever kind of file they come from."""
 
-import csv
-import io
+import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
-from itertools import islice
+from typing import Any, NamedTuple
 
 import pandas as pd
+import regex
 
 from .errors import InputError
 
-_SEPARATORS = ",;\t|"
-_HEADER_WITHIN = 50  # lines
+HEADER_WITHIN = 50  # rows
+
+Row = tuple[int, list[Any]]  # the number by which its user knows it, and its cells
+
+_UNSEEN = regex.compile(r"[\p{Cf}\s]+")
+
+
+class Header(NamedTuple):
+    missing: list[str]  # of the columns asked for
+    number: int
+    cells: list[str]
+
+    def check(self) -> None:
+        if self.missing:
+            raise _missing(self.missing, self.cells)
+
+    def rank(self) -> tuple[int, bool, int, int]:
+        """Least for the earliest row that names most columns. A lone name above a wider row that has it is a title."""
+        return len(self.missing), len(self.cells) < 2, self.number if self.cells else 10**9, -len(self.cells)
 
 
 def as_names(names: str | Iterable[str] | None) -> list[str]:
@@ -18,8 +35,9 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
 
 
 def find_column(columns: Iterable[Hashable], name: Hashable) -> Hashable | None:
-    """The column of that name, whatever its letter case and stray spaces."""
-    matches = [column for column in columns if _plain(column) == _plain(name)]
+    """The column of exactly that name, or else the one that differs only in letter case and spacing."""
+    matches = [column for column in columns if plain_name(column) == plain_name(name)]
+    matches = [column for column in matches if column == name] or matches
     if len(matches) > 1:
         raise InputError(f"more than one column is named {name!r}")
     return matches[0] if matches else None
@@ -33,52 +51,37 @@ def select(frame: pd.DataFrame, required: Sequence[str], optional: Sequence[str]
     return pd.DataFrame({name: frame[column] for name, column in found.items() if column is not None})
 
 
-def has_header(content: str, columns: Sequence[str]) -> bool:
-    return not _best_header(content, columns)[0]
+def best_header(rows: Iterable[Row], columns: Sequence[str]) -> Header:
+    headers = [Header(list(columns), 0, [])]
+    for number, cells in rows:
+        names = set(map(plain_name, cells))
+        headers.append(Header([name for name in columns if plain_name(name) not in names], number, _trimmed(cells)))
+    return min(headers, key=Header.rank)
 
 
-def read_table(content: str, columns: Sequence[str]) -> pd.DataFrame:
-    """Read the table under the header that names `columns`. Cells stay text, and the index holds line numbers."""
-    missing, above, separator, header = _best_header(content, columns)
-    if missing:
-        raise _missing(missing, header)
-    lines = islice(io.StringIO(content), above + 1, None)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows: dict[int, list[str]] = {}
-    line = above + 2
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if any(cells[len(header) :]):
-                raise InputError(f"line {line} has more cells than the header; quote text that holds {separator!r}")
-            if any(cells) and cells[: len(header)] != header:  # tables joined end to end repeat their header
-                rows[line] = (cells + [""] * len(header))[: len(header)]
-            line = above + 2 + reader.line_num
-    except csv.Error as error:
-        raise InputError(f"line {line} cannot be read ({error}); check its quotation marks") from error
-    return pd.DataFrame(list(rows.values()), index=pd.Index(list(rows), name="line"), columns=header, dtype=str)
+def under(header: Header, rows: Iterable[Row], unit: str) -> pd.DataFrame:
+    """The rows after the header, but for blank ones. Cells stay as they are, and the index holds the rows' numbers."""
+    width, names = len(header.cells), list(map(plain_name, header.cells))
+    openers, kept = {name[:1] for name in names}, {}
+    for number, row in rows:
+        if number <= header.number or not any(cells := (row + [""] * width)[:width]):
+            continue
+        # Tables joined end to end repeat their header, and any byte-order mark.
+        if width > 1 and str(cells[-1])[:1].casefold() in openers and sorted(map(plain_name, cells)) == sorted(names):
+            if list(map(plain_name, cells)) != names:
+                raise InputError(f"{unit} {number} repeats the header in another order; put each table in its own file")
+        elif cells != header.cells:
+            kept[number] = cells
+    return pd.DataFrame(list(kept.values()), pd.Index(list(kept), name=unit), header.cells, dtype=object)
 
 
-def separator_of(content: str, columns: Sequence[str]) -> str:
-    return _best_header(content, columns)[2]
+def _trimmed(cells: list[Any]) -> list[str]:
+    """Without the empty cells at the end."""
+    return list(map(str, cells[: max((i + 1 for i, cell in enumerate(cells) if cell), default=0)]))
 
 
-def _best_header(content: str, columns: Sequence[str]) -> tuple[list[str], int, str, list[str]]:
-    """The earliest line that names most of `columns`: what it lacks, its position, its separator and its cells."""
-    candidates = []
-    for position, line in enumerate(islice(io.StringIO(content), _HEADER_WITHIN)):
-        for separator in _SEPARATORS:
-            row = next(csv.reader([line[: csv.field_size_limit()]], delimiter=separator, skipinitialspace=True))
-            cells = [cell.strip() for cell in row]
-            while cells and not cells[-1]:
-                cells.pop()
-            missing = [name for name in columns if _plain(name) not in map(_plain, cells)]
-            candidates.append((missing, position, separator, cells))
-    return min(candidates, key=lambda c: (len(c[0]), not c[3], c[1], -len(c[3])), default=(list(columns), 0, ",", []))
-
-
-def _plain(name: Hashable) -> str:
-    return str(name).strip().casefold()
+def plain_name(name: Hashable) -> str:
+    return str(_UNSEEN.sub(" ", unicodedata.normalize("NFKC", str(name))).strip().casefold())
 
 
 def _missing(names: Sequence[str], columns: Sequence[Hashable]) -> InputError:

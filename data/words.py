@@ -25,10 +25,14 @@ _STEMMERS = {
     "ta": "tamil", "tr": "turkish", "yi": "yiddish",
 }  # fmt: skip
 
-# Scripts that are written without spaces. Overlapping pairs of characters stand in for their words.
-UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# Scripts that are written without spaces; the last class has Thai, Lao, Khmer, Burmese and their kin.
+# Overlapping pairs of letters, each with its marks, stand in for their words.
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}ー\p{Yi}\p{Javanese}\p{Balinese}\p{Line_Break=Complex_Context}"
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
-_WORD = regex.compile(rf"([{UNSPACED}]+)|({_LETTER}+(?:'{_LETTER}+)*)", regex.V1)
+_WORD = regex.compile(rf"([[{UNSPACED}]--\p{{P}}]+)|({_LETTER}+(?:'{_LETTER}+)*)", regex.V1)
+_UNSPACED = regex.compile(f"[{UNSPACED}]")
+_GRAPHEME = regex.compile(r"\X")
+_GRAMMAR = regex.compile(r"\p{Hiragana}+")  # Japanese writes its particles and endings so
 _ELISION = regex.compile(r"^(?:\p{L}|\p{L}*qu|\p{L}+ll)'")  # l'état, jusqu'ici, dell'anno
 
 
@@ -65,6 +69,8 @@ def content_words(texts: Iterable[str], language: str) -> Words:
         bare = _ELISION.sub("", word) if language in ("ca", "fr", "it") else word.removesuffix("'s")
         if language == "none":
             stems[word] = spellings[word] = word
+        elif language == "ja" and _GRAMMAR.fullmatch(word):
+            continue
         elif word not in stop and bare not in stop and len(bare) > 1 and not bare.isdigit():
             stems[word] = stem(bare)
             spellings.setdefault(stems[word], bare)
@@ -88,13 +94,17 @@ def opening_words(texts: Iterable[str], language: str, count: int) -> list[list[
 
 def _fold(text: str) -> str:
     plain = unicodedata.normalize("NFKC", text).replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    return plain.replace("\N{SOFT HYPHEN}", "").lower()
+    return plain.replace("\N{SOFT HYPHEN}", "").lower().replace("i\N{COMBINING DOT ABOVE}", "i")  # Turkish İ
 
 
 def _words(text: str) -> list[str]:
     words: list[str] = []
     for run, word in _WORD.findall(_fold(text)):
-        words += [word] if word else [run[i : i + 2] for i in range(max(len(run) - 1, 1))]
+        if word:
+            words.append(word)
+        else:
+            letters = _GRAPHEME.findall(run)
+            words += ["".join(letters[i : i + 2]) for i in range(max(len(letters) - 1, 1))]
     return words
 
 
@@ -110,6 +120,13 @@ def _check_language(counts: Counter[str], language: str) -> None:
     if language == "none" or counts.total() < 200:
         return
     common = counts.most_common(100)
+    if 2 * sum(n for word, n in common if _UNSPACED.match(word)) > sum(n for _, n in common):
+        if language not in ("ja", "th", "zh"):
+            notify(
+                f"the text is in a script without spaces, but is read as {language!r}; "
+                "set the language to zh, ja or th to drop their stop words, or else to none"
+            )
+        return
     share = {
         code: sum(n for word, n in common if len(word) > 2 and word in _stop_words(code)) / counts.total()
         for code in sorted({*stopwordsiso.langs(), language})

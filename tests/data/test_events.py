@@ -54,6 +54,16 @@ def test_every_spelling_gives_the_same_times(form):
         (1790, None, "1790-01-01"),
         ("March 2026", None, "2026-03-01"),
         (1772409600, None, "2026-03-02"),
+        (1772409600000000, None, "2026-03-02"),
+        ("14-Mar-26", True, "2026-03-14"),
+        ("2026年3月14日 09:30", None, "2026-03-14 09:30"),
+        ("14.03.2026, 09.30 Uhr", None, "2026-03-14 09:30"),
+        ("3/14/2026 12:30\N{NARROW NO-BREAK SPACE}AM", None, "2026-03-14 00:30"),
+        ("14/Mar/2026:09:30:00 +0100", None, "2026-03-14 08:30"),
+        ("2026-03-14 09:30 (CET)", None, "2026-03-14 08:30"),
+        ("Sat, 14 Mar 2026 09:30:00 PDT", None, "2026-03-14 16:30"),
+        ("2026-03-14 09:30 America/New_York", None, "2026-03-14 13:30"),
+        ("2026-03-14T09:30+01:00[Europe/Paris]", None, "2026-03-14 08:30"),
     ],
 )
 def test_single_dates(cell, day_first, time):
@@ -66,10 +76,17 @@ def test_single_dates(cell, day_first, time):
         (["01/01/2026", "03/04/2026"], "row 1 has '03/04/2026'.*day-first or month-first"),
         (["13/04/2026", "14/04/2026", "04/15/2026"], "row 2.*other way round"),
         (["17/02/15"], "any part may be the year"),
+        (["14-Mar-26"], "any part may be the year"),
+        (["46095.375"], "a spreadsheet's count of days"),
+        (["2026-03-14 09:30 IST"], "'IST' is no time zone, or several"),
+        (["2026-10-25 02:30 Europe/Paris"], "a change of the clocks"),
         *(
             (["2026-01-01", cell], "row 1.*cannot be read as a date")
             for cell in (
                 "soon",
+                "2026-03-14 - 2026-03-20",
+                "2026.5",
+                "3 March 10:00:00",
                 "March 3-5, 2026",
                 "March 3 10:00 -0500",
                 "10:30 March 2026",
@@ -169,6 +186,7 @@ def test_numbers_that_may_be_decimals_or_counts_are_refused_and_other_names_keep
         )
 
 
+@pytest.mark.filterwarnings("ignore:row 3 has sign")
 def test_a_whole_number_is_one_feature_however_it_is_spelt():
     rows = ROWS.assign(sign=["+1", "1.0", "1", "01", "\N{MINUS SIGN}1"])
     assert read(rows, features=["sign"], epoch="1Y").sum().to_dict() == {"-1": 1, "01": 1, "1": 3}

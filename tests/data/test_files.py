@@ -110,7 +110,7 @@ def test_named_columns_and_a_numeric_order(saved):
         ("a.txt", " \n", "the file is empty"),
         ("a.csv", "transcript,text\n", "a header and no rows"),
         ("a.csv", "show,text\na,b\n", "missing column 'transcript'; the columns found are 'show', 'text'"),
-        ("a.csv", "transcript,text,Text\na,b,c\n", "more than one column is named 'text'"),
+        ("a.csv", "transcript,TEXT,Text\na,b,c\n", "more than one column is named 'text'"),
         ("a.csv", "transcript,text\na,Rents rose, again.\n", "line 2 has more cells"),
         ("a.csv", 'transcript,text\na,"Rents rose\na,Banks fell\n', "line 2 cannot be read"),
         ("a.csv", "transcript,text\na,One.\n,Two.\n", "line 3 has no transcript"),
@@ -143,6 +143,7 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(saved):
     assert (path.read_text(), list(path.parent.iterdir())) == ("old", [path])
 
 
+@pytest.mark.filterwarnings("ignore:line 3 says 'Total'")
 @pytest.mark.parametrize(
     ("row", "notice"),
     [

@@ -82,3 +82,36 @@ def test_an_unknown_language_is_refused():
 def test_the_wrong_language_is_noticed():
     with pytest.warns(sz.Notice, match="looks like language 'de'"):
         content_words(["Der Minister und die Bank sind sich nicht einig über das Gesetz."] * 30, "en")
+
+
+# Model-written.
+CHINESE = ["议会今天讨论住房法案。", "部长说租金上涨太快！", "银行会不会降低利率？"] * 4  # noqa: RUF001
+THAI = ["รัฐสภาพิจารณากฎหมายที่อยู่อาศัยวันนี้", "ธนาคารกลางคงอัตราดอกเบี้ย", "ทีมฟุตบอลชนะการแข่งขันเมื่อคืนนี้"] * 8
+
+
+def test_a_line_break_adds_no_space_to_a_script_without_them():
+    assert split_text("\n".join(textwrap.wrap("".join(CHINESE), 13)), "zh") == CHINESE
+
+
+def test_thai_is_cut_between_its_phrases():
+    units = split_text(" ".join(THAI), "th")
+    assert len(units) > 8
+    assert [phrase for unit in units for phrase in unit.split()] == THAI
+
+
+def test_khmer_is_cut_at_its_full_stop():
+    assert split_text("ខ្ញុំទៅផ្សារ។ គាត់ទៅសាលា។", "none") == ["ខ្ញុំទៅផ្សារ។", "គាត់ទៅសាលា។"]
+
+
+@pytest.mark.parametrize(
+    ("text", "language", "pairs"),
+    [("ที่นี่ดี", "none", ["ที่นี่", "นี่ดี"]), ("ទៅសាលា។", "none", ["ទៅសា", "សាលា"]), ("銀行でした", "ja", ["銀行", "行で"])],
+)
+def test_pairs_keep_their_marks_and_leave_out_stops_and_endings(text, language, pairs):
+    words = content_words([text], language)
+    assert [words.vocabulary[i] for i in words.ids] == pairs
+
+
+def test_a_script_without_spaces_gets_advice_on_its_language():
+    with pytest.warns(sz.Notice, match="script without spaces.*zh, ja or th"):
+        content_words(CHINESE * 3, "en")

@@ -24,6 +24,7 @@ def read(tmp_path, content, **columns):
         (["1,234.5", "1,000"], [1234.5, 1000]),
         (["1 234", "1\N{NO-BREAK SPACE}000,5"], [1234, 1000.5]),
         (["0,125", "1,234"], [0.125, 1.234]),
+        (["21,345", "19,870"], [21.345, 19.87]),
         (["\N{MINUS SIGN}4", "\N{FULLWIDTH DIGIT FIVE}"], [-4, 5]),
         (["1", "NA", "", "n/a", "NaN"], [1, NAN, NAN, NAN, NAN]),
     ],
@@ -38,6 +39,8 @@ def test_spellings_of_numbers(tmp_path, cells, expected):
     [
         ('id,x\na,"1,234"\n', "line 2 has '1,234' in column 'x', where the mark may be decimal"),
         ("id;x\na;1.234\n", "may be decimal"),
+        ("id,x\na,15\nb,1.200\n", "line 3 has '1.200'.*may be decimal"),
+        ("id;x\na;15\nb;1,200\n", "line 3 has '1,200'.*may be decimal"),
         ("id;x\na;1,5\nb;2.5\nc;3.5\n", "line 2 has '1,5'.*other decimal mark"),
         ("id,x\na,1\nb,about 3\n", "line 3 has 'about 3'.*not a number"),
         ("id,x\na,1\nb,-Inf\n", "line 3.*infinite"),
@@ -47,6 +50,51 @@ def test_spellings_of_numbers(tmp_path, cells, expected):
 def test_a_doubtful_number_is_refused_with_its_line(tmp_path, content, cause):
     with pytest.raises(sz.InputError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        ("x\ty\n0,5\t1,234\n", [0.5, 1.234]),
+        ("x\ty\n0,5\t1.234\n", [0.5, 1234]),
+        ('x,y\n0.5,"1,234"\n', [0.5, 1234]),
+        ("x;y\n0.5;1.234\n", [0.5, 1.234]),
+    ],
+)
+def test_one_column_settles_the_decimal_mark_of_another(tmp_path, content, expected):
+    assert read(tmp_path, content, values=["x", "y"]).values.tolist() == [expected]
+
+
+@pytest.mark.parametrize("content", ["day,n\n1,1.000\n", "day\tn\n1\t2.000\n", "day;n\n1;1,000\n"])
+def test_a_count_that_may_be_a_thousand_times_greater_is_refused(tmp_path, content):
+    (tmp_path / "t.csv").write_text(content)
+    with pytest.raises(sz.InputError, match=r"line 2 has .*write counts as bare digits"):
+        sz.read_epochs(tmp_path / "t.csv", "day", counts=["n"])
+    with pytest.raises(sz.InputError, match="write counts as bare digits"):
+        sz.read_epochs(pd.DataFrame({"day": [1], "n": ["1.000"]}), "day", counts=["n"])
+
+
+def test_a_lone_column_with_decimal_commas(tmp_path):
+    assert read(tmp_path, "x\n1,5\n2\n-0,25\n").values.ravel().tolist() == [1.5, 2, -0.25]
+
+
+def test_an_order_that_may_be_decimals_or_counts_is_refused(tmp_path):
+    with pytest.raises(sz.InputError, match=r"both 1\.1 and 1\.10"):
+        read(tmp_path, "t,x\n1.1,0\n1.9,1\n1.10,2\n", order="t")
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [
+        ("id,x\na,1\nb,2\nTotal,3\n", "line 4 says 'Total'"),
+        ("id,x\na,1\nb\n", "line 3 has fewer cells"),
+        ("id,x\na,\nb,\n", "column 'x' has no values"),
+        ("id,x\n007,1\n7,2\n", "line 3 has id '7', which is nearly '007'"),
+    ],
+)
+def test_a_likely_slip_is_pointed_out(tmp_path, content, notice):
+    with pytest.warns(sz.Notice, match=notice):
+        read(tmp_path, content, groups=["id"])
 
 
 def test_an_empty_line_of_a_lone_column_is_no_row_but_na_is(tmp_path):
@@ -59,6 +107,8 @@ def test_an_empty_line_of_a_lone_column_is_no_row_but_na_is(tmp_path):
         ["10", "9", "-1"],
         ["2026/1/10", "9 Jan 2026", "Dec 31 2025"],
         ["1:00:00", "59:00", "0:05"],
+        ["week 10", "week 9", "Week 1"],
+        ["2026-10", "2026-09", "2025-12"],
         ["2026-10-01", "2026-09-30T23:00", "2025-12-31"],
     ],
 )

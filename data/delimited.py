@@ -1,0 +1,94 @@
+"""Delimited tables as people save them: any common separator, a title above the header, blank rows."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+
+import pandas as pd
+import regex
+
+from .errors import InputError, notify
+from .tables import HEADER_WITHIN, Header, Row, best_header, find_column, under
+
+_SEPARATORS = ",;\t|"
+_DECIMAL_COMMA = regex.compile(r"[+\-\N{MINUS SIGN}]?[\d.]+,\d+(?:[eE][+-]?\d+)?")
+
+
+def has_header(content: str, columns: Sequence[str]) -> bool:
+    return not _layout(content, columns)[0].missing
+
+
+def read_delimited(content: str, columns: Sequence[str]) -> tuple[pd.DataFrame, str]:
+    """The table under the header that names `columns`, and the decimal mark that is usual beside its separator."""
+    header, separator = _layout(content, columns)
+    header.check()
+    try:
+        rows = _rows(content, separator, header.number)
+    except InputError:
+        # Many programs write tabs without quoting, so that a quotation mark is only text.
+        rows = _rows(content, separator, header.number, quoted=False)
+        if separator != "\t" or len({len(cells) for _, cells in rows if any(cells)}) > 1:
+            raise
+    for line, cells in rows:
+        if any(cells[len(header.cells) :]):
+            raise InputError(
+                f"line {line} has more cells than the header; name each column, and quote cells that hold {separator!r}"
+            )
+    needed = 1 + max(header.cells.index(str(find_column(header.cells, name))) for name in columns)
+    if short := [line for line, cells in rows if any(cells) and len(cells) < needed]:
+        notify(f"line {short[0]} has fewer cells than the header; the missing ones are taken as empty")
+    return under(header, rows, "line"), "," if separator == ";" else "."
+
+
+def _layout(content: str, columns: Sequence[str]) -> tuple[Header, str]:
+    lines = list(islice(io.StringIO(content), HEADER_WITHIN + 10))
+    found = [(best_header(_openings(lines, separator), columns), separator) for separator in _SEPARATORS]
+    header, separator = min(found, key=lambda layout: layout[0].rank())
+    # A line of prose may hold a lone column's name between two marks, but then the lines below it lack the mark.
+    below = [separator in line for line in lines[header.number :] if line.strip()]
+    if len(columns) == 1 and 2 * sum(below) <= len(below):
+        lone = best_header(((number, [line.strip().strip('"')]) for number, line in enumerate(lines, 1)), columns)
+        if not lone.missing and lone.number < header.number:
+            header, separator = lone, ","
+    if len(header.cells) == 1 and not header.missing:
+        # A lone column shows no separator, and spreadsheets that use semicolons leave its decimal commas unquoted.
+        split = [line.strip() for line in content.split("\n")[header.number :] if "," in line]
+        if split and all(map(_DECIMAL_COMMA.fullmatch, split)):
+            return header, ";"
+    return header, separator
+
+
+def _openings(lines: list[str], separator: str) -> Iterator[Row]:
+    """The row that would begin at each line, so that a stray quotation mark in a title hides nothing."""
+    for start in range(min(len(lines), HEADER_WITHIN)):
+        with _long_cells():
+            cells = next(csv.reader(lines[start:], delimiter=separator, skipinitialspace=True))
+        yield start + 1, [cell.strip() for cell in cells]
+
+
+def _rows(content: str, separator: str, first: int, quoted: bool = True) -> list[Row]:
+    lines = islice(io.StringIO(content), first - 1, None)
+    reader = csv.reader(
+        lines, delimiter=separator, skipinitialspace=True, strict=True, quotechar='"' if quoted else None
+    )
+    rows, line = [], first
+    try:
+        with _long_cells():
+            for cells in reader:
+                rows.append((line, [cell.strip() for cell in cells]))
+                line = first + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {line} cannot be read ({error}); check its quotation marks") from error
+    return rows
+
+
+@contextmanager
+def _long_cells() -> Iterator[None]:
+    """A cell may hold a whole speech. The module's limit is global, so it is put back."""
+    limit = csv.field_size_limit(2**31 - 1)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(limit)

@@ -1,0 +1,131 @@
+"""Tables whose cells have types: workbooks, Parquet and JSON."""
+
+import datetime
+import json
+import warnings
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import regex
+
+from .errors import InputError, where
+from .tables import HEADER_WITHIN, Row, best_header, plain_name, under
+
+
+def read_workbook(path: Path, columns: Sequence[str]) -> pd.DataFrame:
+    """The one visible sheet that has these columns. A formula gives the value that was saved with it."""
+    import openpyxl  # type: ignore[import-untyped]
+
+    with path.open("rb") as file, warnings.catch_warnings(action="ignore"):  # of styles and extensions
+        try:
+            book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+            sheets = {sheet.title: _sheet_rows(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
+        except Exception as error:  # a damaged file fails in the zip, XML or cell reader, each in its own way
+            raise InputError(f"it is not an xlsx workbook, or is damaged or has a password ({error})") from error
+    headers = {name: best_header(rows[:HEADER_WITHIN], columns) for name, rows in sheets.items()}
+    if not any(sheets.values()):
+        raise InputError("the file is empty")
+    tables = {name: under(header, sheets[name], "row") for name, header in headers.items() if not header.missing}
+    if len(filled := [name for name, table in tables.items() if len(table)]) > 1:
+        raise InputError(
+            f"the sheets {filled[0]!r} and {filled[1]!r} both have these columns; hide all but one, or save each apart"
+        )
+    min(headers.values(), key=lambda header: header.rank()).check()
+    return max(tables.values(), key=len)
+
+
+def read_parquet(path: Path) -> pd.DataFrame:
+    try:
+        import pyarrow  # type: ignore[import-untyped]
+    except ImportError as error:
+        raise InputError("Parquet needs an extra: pip install 'stickzoo[parquet]'") from error
+    with path.open("rb") as file:
+        try:
+            table = pd.read_parquet(file, engine="pyarrow", dtype_backend="numpy_nullable")
+        except (pyarrow.ArrowException, KeyError, OSError, TypeError, ValueError) as error:
+            raise InputError(f"it is not Parquet, or is damaged ({error})") from error
+    table = table.reset_index([name for name in table.index.names if name is not None and name not in table])
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
+
+
+def read_records(content: str) -> pd.DataFrame:
+    """JSON Lines, or a JSON list of objects. A nested field is a column such as `user.name`."""
+    if content.lstrip().startswith("["):
+        unit, records = "record", dict(enumerate(parse_json(content), 1))
+    elif content.lstrip().partition("\n")[0].strip() == "{":
+        raise InputError("it is one JSON object; a table is a list of objects, or has one on each line")
+    else:
+        lines = enumerate(content.split("\n"), 1)
+        unit, records = "line", {number: parse_json(line, number) for number, line in lines if line.strip()}
+    rows, spellings, plain = [], dict[str, str](), cache(plain_name)
+    for number, record in records.items():
+        if not isinstance(record, dict):
+            raise InputError(f"{unit} {number} is not a JSON object, whose keys would name the columns")
+        rows.append(row := dict(_fields(record)))
+        # Records may spell a key differently. Keys that one record holds side by side are different columns.
+        for key in list(row):
+            if (first := spellings.setdefault(plain(key), key)) not in row:
+                row[first] = row.pop(key)
+    return pd.DataFrame(rows, pd.Index(list(records), name=unit), dtype=object)
+
+
+def parse_json(content: str, line: int = 1) -> Any:
+    try:
+        return json.loads(content.removeprefix("\N{BYTE ORDER MARK}"))
+    except json.JSONDecodeError as error:
+        raise InputError(f"line {line + error.lineno - 1} is not valid JSON: {error.msg}") from error
+
+
+def as_text(cells: pd.Series) -> pd.Series:
+    """The column as a clean CSV would hold it."""
+    if (several := ~cells.astype(object).map(pd.api.types.is_scalar).astype(bool)).any():
+        raise InputError(
+            f"{where(cells, several.idxmax())} has several values in column {cells.name!r}; give each its own row"
+        )
+    text = pd.Series([text_of(cell) for cell in cells.tolist()], cells.index, str, cells.name)
+    if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:  # it may be the order of the epochs
+        order = dict.fromkeys([*map(text_of, cells.cat.categories), ""])
+        return text.astype(pd.CategoricalDtype(list(order), ordered=True))
+    return text
+
+
+def text_of(cell: object) -> str:
+    """A missing value is empty, and a whole number has no decimals."""
+    if isinstance(cell, str):
+        # JSON can hold half an emoji, which no file can, and line ends that reading a file would have changed.
+        return cell.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n").strip()
+    if pd.isna(cell):
+        return ""
+    if isinstance(cell, datetime.timedelta):
+        return text_of(cell.total_seconds())
+    if isinstance(cell, datetime.datetime):
+        return cell.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(cell, bytes):
+        return text_of(cell.decode(errors="replace"))
+    return str(int(cell)) if isinstance(cell, bool) else str(cell).removesuffix(".0")
+
+
+def _sheet_rows(sheet: Any) -> list[Row]:
+    sheet.reset_dimensions()  # some programs state them wrongly
+    rows = enumerate(sheet.iter_rows(), 1)
+    return [(number, shown) for number, cells in rows if any(shown := [_shown(cell) for cell in cells])]
+
+
+def _shown(cell: Any) -> str | float:
+    """A fraction stays a number, since as text 1.234 has two readings. The number 7 in the format 000 is the id 007."""
+    if isinstance(cell.value, float) and not cell.value.is_integer():
+        return cell.value
+    text = text_of(cell.value)
+    padded = text.isdecimal() and cell.data_type == "n" and regex.fullmatch("00+", cell.number_format)
+    return text.zfill(len(cell.number_format)) if padded else text
+
+
+def _fields(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _fields(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
