@@ -19,13 +19,23 @@ if TYPE_CHECKING:
 
 _COLUMNS = ("transcript", "sentence", "story", "category", "boundary", "text", "start", "end", "topic")
 _TRACKED = ["author", "epoch", "cluster", "origin"]
-_FORMULA = re.compile(r"^(?=\s*[=+\-@])")
+_FORMULA = re.compile(r"^(?=\s*[=+\-@\uff1d\uff0b\uff0d\uff20])")
 
 
-def _csv(rows: pd.DataFrame) -> str:
-    # A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text.
-    guarded = rows.rename(columns=lambda name: _FORMULA.sub("'", name)).replace(_FORMULA, "'", regex=True)
-    return str(guarded.to_csv(index=False, lineterminator="\n"))
+def _csv(rows: pd.DataFrame, shown: Callable[[str], str] = str) -> str:
+    def guarded(cell: object) -> object:
+        # A spreadsheet would run a cell that starts like a formula. An apostrophe keeps it text.
+        # The csv module does not always quote a carriage return, after which a new row would begin.
+        return _FORMULA.sub("'", re.sub("\r\n?", "\n", shown(cell))) if isinstance(cell, str) else cell
+
+    safe = rows.apply(lambda cells: cells if pd.api.types.is_numeric_dtype(cells) else cells.map(guarded))
+    return str(safe.rename(columns=guarded).to_csv(index=False, lineterminator="\n"))
+
+
+def _csv_file(rows: pd.DataFrame) -> str:
+    """Excel reads accents and other scripts rightly only after a byte-order mark."""
+    content = _csv(rows)
+    return content if content.isascii() else "\N{BYTE ORDER MARK}" + content
 
 
 def _json(rows: pd.DataFrame) -> str:
@@ -59,7 +69,7 @@ def deliver_labels(fit: "Fit", labels: pd.DataFrame, out: Path | None) -> None:
     if out is not None:
         _write(out, rows, lambda rows: clusters_report(fit, rows))
     else:
-        sys.stdout.write(_csv(rows.map(lambda cell: printable(cell) if isinstance(cell, str) else cell)))
+        sys.stdout.write(_csv(rows, printable))
 
 
 def deliver_tracks(fit: "Fit", out: Path | None) -> None:
@@ -69,6 +79,6 @@ def deliver_tracks(fit: "Fit", out: Path | None) -> None:
 
 
 def _write(out: Path, rows: pd.DataFrame, page: Callable[[pd.DataFrame], str]) -> None:
-    content = {".csv": _csv, ".json": _json, ".html": page}[out.suffix.lower()](rows)
+    content = {".csv": _csv_file, ".json": _json, ".html": page}[out.suffix.lower()](rows)
     with replacing(out) as draft:
         draft.write_text(content, encoding="utf-8")

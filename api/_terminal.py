@@ -1,21 +1,24 @@
 """Results on a terminal."""
 
+import re
 import sys
-import unicodedata
 from typing import Any
 
 import pandas as pd
 from rich import box
+from rich.cells import cell_len
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 _PIPE_WIDTH = 140
+# Control codes, line breaks, and the codes that reverse the rest of a line.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 
 
 def printable(value: object) -> str:
     """Users' text on one line, without control codes, in characters that the terminal's encoding has."""
-    plain = "".join(" " if unicodedata.category(c) in ("Cc", "Zl", "Zp") else c for c in str(value))
+    plain = _CONTROL.sub(" ", str(value))
     encoding = sys.stdout.encoding or "utf-8"
     return plain.encode(encoding, "replace").decode(encoding)
 
@@ -41,7 +44,7 @@ def show_stories(stories: pd.DataFrame) -> None:
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
     table = stories.assign(place=[place(story) for story in stories.itertuples()], text=stories.get("text", ""))
     narrow = ["story", *["category"] * has_categories(stories), *["topic"] * ("topic" in stories), "place"]
-    widths = {name: table[name].astype(str).str.len().max() for name in narrow}
+    widths = {name: max(cell_len(printable(cell)) for cell in table[name].unique()) for name in narrow}
 
     for transcript, rows in table.groupby("transcript", sort=False):
         shown = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, expand=True, collapse_padding=True)
