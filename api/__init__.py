@@ -1,6 +1,6 @@
 """Bayesian clustering of grouped, sequential data.
 
-The names in `__all__`, and the measures in `stickzoo.evaluation`, are the public surface.
+The names in `__all__`, `stickzoo.blocks` and the measures in `stickzoo.evaluation`, are the public surface.
 """
 
 from importlib import import_module
@@ -35,11 +35,13 @@ if TYPE_CHECKING:
         News,
         NonconjugateGaussian,
         PitmanYor,
+        compare,
         from_dos,
         load,
     )
 
     from ._segment import example, segment
+    from ._settings import read_model
     from ._track import track
 
 __all__ = [
@@ -72,11 +74,13 @@ __all__ = [
     "NonconjugateGaussian",
     "Notice",
     "PitmanYor",
+    "compare",
     "example",
     "from_dos",
     "load",
     "read",
     "read_epochs",
+    "read_model",
     "segment",
     "track",
 ]
@@ -86,6 +90,7 @@ _HOMES = {
     **dict.fromkeys(__all__, ".models"),
     **dict.fromkeys(("Grouped", "InputError", "Notice", "read", "read_epochs"), ".data"),
     **dict.fromkeys(("example", "segment"), "._segment"),
+    "read_model": "._settings",
     "track": "._track",
 }
 
@@ -94,12 +99,12 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> Any:
         if name == "__version__":
             return import_module("importlib.metadata").version(__name__)
-        if name == "evaluation":
-            return import_module(".evaluation", __name__)
+        if name in ("blocks", "evaluation"):
+            return import_module(f".{name}", __name__)
         if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(import_module(_HOMES[name], __name__), name)
 
 
 def __dir__() -> list[str]:
-    return [*__all__, "evaluation"]
+    return [*__all__, "blocks", "evaluation"]

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from ._options import (
+    Checkpoint,
+    Device,
     Encoding,
     Files,
     Groups,
@@ -16,12 +18,12 @@ from ._options import (
     Seed,
     Text,
     Values,
-    cache_compilations,
     counts_in,
     listed,
     named_columns,
     number_or_text,
     plain_messages,
+    prepare_jax,
 )
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -67,9 +69,11 @@ def segment(
     chapters: Annotated[Path | None, typer.Option(help="Write a recording's chapters to a .vtt or .txt file.")] = None,
     language: Language = "en",
     encoding: Encoding = "utf-8",
+    device: Device = None,
     seed: Seed = 0,
     out: Out = None,
     save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file, for `stickzoo label`.")] = None,
+    checkpoint: Checkpoint = None,
     example: Annotated[bool, typer.Option("--example", help="Use a few invented, model-written bulletins.")] = False,
 ) -> None:
     """Cut transcripts into stories and categories."""
@@ -94,11 +98,21 @@ def segment(
         sections = None if categories is None else number_or_text(categories)
         data = Grouped.from_frame(table, ["transcript"], language=language)
 
-        cache_compilations()
+        prepare_jax(device)
         from stickzoo.models import segmented
 
         names = sections.split(",") if isinstance(sections, str) else sections
-        found = segmented(data, model, names, counts, story_length, recurring, vector_model or vectors, seed=seed)
+        found = segmented(
+            data,
+            model,
+            names,
+            counts,
+            story_length,
+            recurring,
+            vector_model or vectors,
+            seed=seed,
+            checkpoint=checkpoint,
+        )
         if save is not None:
             found.fit.save(save)
         if chapters is not None:
@@ -133,6 +147,7 @@ def track(
     model: Annotated[str, typer.Option(metavar="NAME", help="tmm, mm or plsa.")] = "tmm",
     language: Language = "en",
     encoding: Encoding = "utf-8",
+    device: Device = None,
     seed: Seed = 0,
     out: Annotated[
         Path | None, typer.Option(help="Write every instance to a .csv or .json file, or a report to .html.")
@@ -145,7 +160,7 @@ def track(
 
         check_destination(out, files)
         check_destination(save, files, endings=[".nc"])
-        cache_compilations()
+        prepare_jax(device)
         from ._track import track
 
         fitted = track(
@@ -219,7 +234,12 @@ def dos(
 
 @app.command()
 def fit(
-    model: Annotated[str, typer.Argument(metavar="MODEL", help="One of `stickzoo models`, or a DoS string in quotes.")],
+    model: Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL", help="One of `stickzoo models`, a DoS string in quotes, or a .toml or .yaml file."
+        ),
+    ],
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
     groups: Groups = None,
     order: Order = None,
@@ -231,8 +251,10 @@ def fit(
     ] = None,
     language: Language = "en",
     encoding: Encoding = "utf-8",
+    device: Device = None,
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
+    checkpoint: Checkpoint = None,
 ) -> None:
     """Fit a model, and show what it found."""
     with plain_messages():
@@ -242,16 +264,59 @@ def fit(
         from ._terminal import show_fit
 
         check_destination(out, files, endings=[".nc"])
-        cache_compilations()
+        prepare_jax(device)
         from ._settings import model_and_options
 
         columns = named_columns(groups, order, values, text)
         chosen, options = model_and_options(model, settings or [], columns.get("groups", ()), encoding)
         data = read(files, **columns, language=language, encoding=encoding)
-        fitted = chosen.fit(data, seed=seed, **options)
+        fitted = chosen.fit(data, seed=seed, checkpoint=checkpoint, **options)
         if out is not None:
             fitted.save(out)
         show_fit(fitted)
+
+
+@app.command()
+def compare(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
+    models: Annotated[
+        str, typer.Option(metavar="A,B", help="Names, DoS strings or model files, such as lda:clusters=5,hdp.")
+    ],
+    groups: Groups = None,
+    order: Order = None,
+    values: Values = None,
+    text: Text = None,
+    folds: Annotated[int | None, typer.Option(metavar="K", help="Hold out every group once, in K folds.")] = None,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of every fit, such as draws=100.")
+    ] = None,
+    language: Language = "en",
+    encoding: Encoding = "utf-8",
+    device: Device = None,
+    seed: Seed = 0,
+    out: Annotated[Path | None, typer.Option(help="Also write the table to a .csv, .json or .html file.")] = None,
+) -> None:
+    """Rank models by their held-out score, on one split."""
+    with plain_messages():
+        from stickzoo.data import InputError, read
+
+        from ._output import check_destination, deliver_comparison
+
+        check_destination(out, files)
+        prepare_jax(device)
+        from stickzoo.models import compare
+
+        from ._settings import assigned, listed_models, model_and_options
+
+        columns, common = named_columns(groups, order, values, text), assigned(settings or [])
+        if flags := common.keys() & {"folds", "seed"}:
+            raise InputError(f"write --{flags.pop()}, without --set")
+        chosen = {
+            written: model_and_options(name, own, columns.get("groups", ()), encoding)
+            for written, (name, own) in listed_models(models).items()
+        }
+        data = read(files, **columns, language=language, encoding=encoding)
+        deliver_comparison(compare(chosen, data, folds=folds, seed=seed, **common), out)
 
 
 @app.command()
@@ -263,6 +328,7 @@ def label(
     values: Values = None,
     text: Text = None,
     encoding: Encoding = "utf-8",
+    device: Device = None,
     out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .json or .html file.")] = None,
 ) -> None:
     """Label new data with a saved fit, or with no FILE its own. Columns are by default those that were fitted."""
@@ -272,7 +338,7 @@ def label(
         from ._output import check_destination, deliver, deliver_labels
 
         check_destination(out, files or [])
-        cache_compilations()
+        prepare_jax(device)
         from stickzoo.models import News, load
 
         saved = load(fit)
@@ -292,10 +358,11 @@ def score(
     values: Values = None,
     text: Text = None,
     encoding: Encoding = "utf-8",
+    device: Device = None,
 ) -> None:
     """Give the mean log density of hidden datapoints in new data. Higher is better."""
     with plain_messages():
-        cache_compilations()
+        prepare_jax(device)
         from stickzoo.data import read_like
         from stickzoo.models import load
 

@@ -18,13 +18,17 @@ Files = Annotated[
     typer.Argument(
         metavar="[FILE]...",
         show_default=False,
-        help="Text files, SRT, WebVTT, Whisper JSON, tables with the columns transcript and text, or folders of them.",
+        help="Text files, captions, Whisper JSON, tables with the columns transcript and text, or folders of them.",
     ),
 ]
 Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
 Language = Annotated[str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
+Device = Annotated[str | None, typer.Option(metavar="cpu|gpu", help="By default a GPU, if JAX finds one.")]
+Checkpoint = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Keep the run so far here. The same command then goes on from it.")
+]
 Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
 Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
 Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
@@ -35,15 +39,19 @@ Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of 
 @contextmanager
 def plain_messages() -> Iterator[None]:
     """Notices become one line each on standard error, and a user's mistake a message with exit status 2."""
-    from stickzoo.data import InputError, Notice
+    from stickzoo.data import InputError, Interrupted, Notice
 
     from ._terminal import printable
 
-    def show(message: Warning | str, *_: Any, **__: Any) -> None:
+    kinds = set()
+
+    def show(message: Warning | str, category: type[Warning], *_: Any, **__: Any) -> None:
+        kinds.add(category)
         print(f"note: {printable(message)}", file=sys.stderr)
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", Notice)
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # one for each letter; the tables have them all
         warnings.showwarning = show
         try:
             yield
@@ -52,16 +60,26 @@ def plain_messages() -> Iterator[None]:
         except (InputError, FloatingPointError, OSError) as error:
             print(f"error: {printable(error)}", file=sys.stderr)
             raise typer.Exit(2) from error
+    if Interrupted in kinds:
+        raise typer.Exit(130)
 
 
-def cache_compilations() -> None:
-    """Compiling is most of a small run, so keep its results for the next."""
+def prepare_jax(device: str | None) -> None:
+    """Pick the device. Compiling is most of a small run, so keep its results for the next."""
     import jax
     from platformdirs import user_cache_path
 
+    from stickzoo.data import InputError
+
+    if (device := device and device.lower()) not in (None, "cpu", "gpu"):
+        raise InputError(f"--device is cpu or gpu, not {device!r}")
     if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
         jax.config.update("jax_compilation_cache_dir", str(user_cache_path("stickzoo") / "jax"))
-    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.2)
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+    if device == "cpu":
+        jax.config.update("jax_platforms", "cpu")
+    elif device == "gpu" and jax.default_backend() != "gpu":
+        raise InputError("JAX finds no GPU; for an NVIDIA card, install stickzoo[cuda]")
 
 
 def named_columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:

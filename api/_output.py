@@ -11,7 +11,7 @@ import pandas as pd
 
 from stickzoo.data import InputError, check_writable, list_files, replacing
 
-from ._report import clusters_report, report, track_report
+from ._report import clusters_report, comparison_report, report, track_report
 from ._terminal import printable, show_stories, show_tracks
 
 if TYPE_CHECKING:
@@ -76,6 +76,13 @@ def deliver_tracks(fit: "Fit", out: Path | None) -> None:
     if out is not None:
         _write(out, fit.labels().rename(columns={"label": "cluster"})[_TRACKED], lambda _: track_report(fit))
     show_tracks(fit)
+
+
+def deliver_comparison(table: pd.DataFrame, out: Path | None) -> None:
+    if out is not None:
+        _write(out, pd.DataFrame(table).round({"seconds": 1}), lambda _: comparison_report(table))
+    shown = table.round({"seconds": 1}).to_string(index=False, float_format="{:.5g}".format)
+    print(*map(printable, shown.splitlines()), sep="\n")
 
 
 def _write(out: Path, rows: pd.DataFrame, page: Callable[[pd.DataFrame], str]) -> None:

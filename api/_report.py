@@ -27,11 +27,16 @@ _PAGES = Environment(
 def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
     """The fit's picture, clusters and summary, over the labelled rows."""
     return _PAGES.get_template("clusters.html.jinja").render(
-        model=getattr(fit.model, "_name", type(fit.model).__name__),
+        title=f"{getattr(fit.model, '_name', type(fit.model).__name__)} clusters",
         picture=_picture(fit),
-        summary=repr(fit),
-        clusters=fit.clusters().reset_index(),
-        labels=labels,
+        sections={"Clusters of the fitted data": fit.clusters().reset_index(), "Summary": repr(fit), "Labels": labels},
+    )
+
+
+def comparison_report(table: Any) -> str:
+    sections = {"Scores": table} | {name: repr(fit) for name, fit in table.fits.items()}
+    return _PAGES.get_template("clusters.html.jinja").render(
+        title="Models compared", picture=_picture(table), sections=sections
     )
 
 
@@ -98,10 +103,10 @@ def _transcript(name: Any, stories: pd.DataFrame, rows: pd.DataFrame, colours: d
     }
 
 
-def _picture(fit: "Fit") -> str:
+def _picture(result: Any) -> str:
     import matplotlib.pyplot as plt
 
-    figure, image = fit.plot(), io.BytesIO()
+    figure, image = result.plot(), io.BytesIO()
     figure.savefig(image, format="png", dpi=130)
     plt.close(figure)
     return base64.b64encode(image.getvalue()).decode()

@@ -1,40 +1,120 @@
-"""`--set NAME=VALUE`, where a value is written as in Python. It is parsed, never run."""
+"""Models from text: `--set NAME=VALUE`, and model files. A value is written as in Python. It is parsed, never run."""
 
 import ast
 import inspect
-from collections.abc import Sequence
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
+import regex
+
 from stickzoo.data import InputError, read_keyed
-from stickzoo.models import MODELS, NAMEABLE, General
+from stickzoo.models import NAMEABLE, VALUES, called, kind_of
+
+_ENDINGS = (".toml", ".yaml", ".yml")
+_ITEM = regex.compile(r"""(?:[^,()\[\]{}'"]|'[^']*'|"[^"]*"|([(\[{](?:[^()\[\]{}]|(?1))*[)\]}]))+""")
+
+
+def read_model(path: str | os.PathLike[str]) -> Any:
+    """The model that a TOML or YAML file describes. Options of its fit, which the file may also give, are left out."""
+    if Path(path).suffix.lower() not in _ENDINGS:
+        raise InputError(f"{path}: a model file's name ends in {' or '.join(_ENDINGS)}")
+    return model_and_options(os.fspath(path), [])[0]
 
 
 def model_and_options(
     name: str, assignments: Sequence[str], groups: Sequence[str] = (), encoding: str = "utf-8"
 ) -> tuple[Any, dict[str, Any]]:
-    """The model of a name or a DoS string, and the settings that are options of its `fit`."""
-    kind: Any = General if ";" in name else MODELS.get(name.lower().replace("-", ""))
-    if kind is None:
-        raise InputError(
-            f"there is no model {name!r}; the models are {', '.join(MODELS)}, "
-            "or a DoS string in quotes, such as 'C-F;G-NP;N'"
-        )
+    """The model of a name, a DoS string or a file, and the settings that are options of its `fit`."""
+    given, folder = dict[str, Any](), Path()
+    if name.lower().endswith(_ENDINGS):
+        folder, (name, given) = Path(name).parent, _read(Path(name))
+    kind, changes = kind_of(name), assigned(assignments)
     own = [field.name for field in fields(kind) if field.name != "dos"]
     options = [
-        name for name in inspect.signature(kind.fit).parameters if name not in ("self", "data", "seed", "progress")
+        x for x in inspect.signature(kind.fit).parameters if x not in ("self", "data", "seed", "progress", "checkpoint")
     ]
+    for setting in (x for x in given | changes if x not in own + options):
+        raise InputError(f"cannot set {setting!r}: write NAME=VALUE, with one of {', '.join(own + options)}")
+    folder, given = Path() if "mask" in changes else folder, given | changes
+    if isinstance(mask := given.get("mask"), str) and mask.lower() != "once":
+        given["mask"] = read_keyed(folder / mask, groups[0] if groups else "transcript", encoding)
+    return called(name, **{k: x for k, x in given.items() if k in own}), {
+        k: x for k, x in given.items() if k in options
+    }
+
+
+def assigned(assignments: Sequence[str]) -> dict[str, Any]:
     given = {}
     for assignment in assignments:
         setting, equals, written = (part.strip() for part in assignment.partition("="))
-        if not equals or (setting := setting.replace("-", "_")) not in (*own, *options):
-            raise InputError(f"cannot set {assignment!r}: write NAME=VALUE, with one of {', '.join(own + options)}")
-        given[setting] = _value(written)
-    if isinstance(mask := given.get("mask"), str) and mask.lower() != "once":
-        given["mask"] = read_keyed(Path(mask), groups[0] if groups else "transcript", encoding)
-    settings = {k: x for k, x in given.items() if k in own} | ({"dos": name} if kind is General else {})
-    return kind(**settings), {k: x for k, x in given.items() if k in options}
+        if not equals:
+            raise InputError(f"cannot set {assignment!r}: write NAME=VALUE")
+        given[_plain(setting)] = _value(written)
+    return given
+
+
+def listed_models(listing: str) -> dict[str, tuple[str, list[str]]]:
+    """From such as `lda:clusters=5,method=cvb,hdp`: by its whole text, each model's name and assignments."""
+    items = [found[0].strip() for found in _ITEM.finditer(listing)]
+    if regex.sub(r"[,\s]", "", "".join(items)) != regex.sub(r"[,\s]", "", listing):
+        raise InputError(f"cannot read {listing!r}: a bracket or a quote is not closed")
+    models: list[tuple[str, list[str]]] = []
+    for item in filter(None, items):
+        name, *assignments = regex.split(r"(?:^|:)\s*(?=[\w-]+\s*=)", item)
+        if name or not models:
+            models.append((name, []))
+        models[-1][1].extend(assignments)
+    return {name + ":" * bool(own) + ",".join(own): (name, own) for name, own in models}
+
+
+def _read(path: Path) -> tuple[str, dict[str, Any]]:
+    import yaml
+
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        content = tomllib.loads(text) if path.suffix.lower() == ".toml" else yaml.safe_load(text)
+    except (OSError, ValueError, yaml.YAMLError) as error:
+        raise InputError(f"cannot read {path}: {error}") from error
+    settings = {_plain(name): x for name, x in content.items()} if isinstance(content, Mapping) else {}
+    if not isinstance(name := settings.pop("model", None), str):
+        raise InputError(f'{path} must name its model, as in model = "hdp"')
+    return name, {setting: _entry(setting, x) for setting, x in settings.items()}
+
+
+def _entry(name: str, given: Any) -> Any:
+    """Text is read as `--set` reads it, and a table with a `kind` is that prior."""
+    if name in ("seeds", "stories", "segments") and isinstance(given, Mapping):  # by the users' own names
+        return given
+    if not isinstance(given, Mapping):
+        return _value(given) if isinstance(given, str) else given
+    own = {_plain(key): _entry(_plain(key), x) for key, x in given.items()}
+    return _made(str(own.pop("kind")), [], own) if "kind" in own else own
+
+
+def _plain(name: object) -> str:
+    return str(name).strip().lower().replace("-", "_")
+
+
+def _made(name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    known = {known.lower(): known for known in NAMEABLE}
+    if (meant := known.get(_plain(name).replace("_", ""))) is None:
+        near = "".join(f" (perhaps {known[x]})" for x in get_close_matches(name.lower(), known, 1))
+        raise InputError(
+            f"there is no prior or family {name!r}{near}; there are {', '.join(kind.__name__ for kind in VALUES)}, "
+            "and NumPyro's distributions, such as Gamma, Beta and LogNormal"
+        )
+    try:
+        return NAMEABLE[meant](*arguments, **keywords)
+    except InputError:
+        raise
+    except (AssertionError, AttributeError, TypeError, ValueError) as error:
+        takes = [x for x in inspect.signature(NAMEABLE[meant]).parameters if x != "validate_args"]
+        raise InputError(f"cannot read {meant}, which takes {', '.join(takes)}: {error}") from error
 
 
 def _value(written: str) -> Any:
@@ -58,7 +138,5 @@ def _built(node: ast.expr) -> Any:
         case ast.Dict(keys, values):
             return {ast.literal_eval(key or ""): _built(value) for key, value in zip(keys, values, strict=True)}
         case ast.Call(ast.Name(name), arguments, keywords):
-            if (kind := {known.lower(): kind for known, kind in NAMEABLE.items()}.get(name.lower())) is None:
-                raise InputError(f"there is no prior or family {name!r}; there are {', '.join(NAMEABLE)}")
-            return kind(*map(_built, arguments), **{str(word.arg): _built(word.value) for word in keywords})
+            return _made(name, list(map(_built, arguments)), {str(x.arg): _built(x.value) for x in keywords})
     return ast.literal_eval(node)

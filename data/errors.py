@@ -12,8 +12,12 @@ class Notice(UserWarning):
     """Something about a result that its reader should know."""
 
 
-def notify(message: str) -> None:
-    warnings.warn(message, Notice, stacklevel=3)
+class Interrupted(Notice):
+    """Ctrl-C cut a fit short."""
+
+
+def notify(message: str, kind: type[Notice] = Notice) -> None:
+    warnings.warn(message, kind, stacklevel=3)
 
 
 def where(rows: Any, label: object) -> str:

@@ -12,7 +12,7 @@ from jaxtyping import Float, Int, Shaped
 from numpy.typing import ArrayLike
 
 from .errors import InputError
-from .numbers import numbers
+from .numbers import columns_of_numbers
 from .tables import as_names, select
 from .vectors import DEFAULT_MODEL, embedded
 from .words import content_words, language_code
@@ -105,7 +105,7 @@ class Grouped:
 
         if isinstance(counts, pd.DataFrame):
             vocabulary = list(counts.columns) if vocabulary is None else vocabulary
-            counts = np.column_stack([numbers(column) for _, column in counts.items()])
+            counts = np.column_stack(columns_of_numbers((column for _, column in counts.items()), whole=True))
         table = csr_array(counts)
         if table.ndim != 2 or not np.all(
             np.isfinite(table.data) & (table.data >= 0) & (table.data.round() == table.data)
@@ -161,7 +161,7 @@ class Grouped:
                 raise InputError(f"column {name!r} is empty in {frame.index.name or 'row'} {blank.idxmax()}")
         columns = {"groups": names, "values": measured or None, "text": text, "order": order}
         if measured:
-            points = np.column_stack([numbers(table[name]) for name in measured])
+            points = np.column_stack(columns_of_numbers(table[name] for name in measured))
             for row, column in np.argwhere(np.isinf(points))[:1]:
                 where = f"{frame.index.name or 'row'} {frame.index[row]}"
                 raise InputError(f"{where} has an infinite value in column {measured[column]!r}")

@@ -25,4 +25,6 @@ def replacing(path: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=path.parent, prefix=".stickzoo-") as folder:
         draft = Path(folder) / path.name
         yield draft
+        with draft.open("r+b") as file:
+            os.fsync(file)  # a full disk may show only now
         draft.replace(path)

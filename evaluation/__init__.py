@@ -1,6 +1,7 @@
 """Measures, the convergence verdict and plots. The measures are public; the rest serves the other rooms."""
 
 from .convergence import diagnose, verdict
+from .doubt import co_clustering, differences, share_intervals
 from .flows import events, flow_diagram, lineage_colours
 from .measures import Matches, aligned_segments, half_mean_length, matched_boundaries, pk, s_score, window_diff
 from .opinions import co_occurrence, homogeneity, unsmoothness
@@ -12,8 +13,10 @@ __all__ = [
     "Matches",
     "Panel",
     "aligned_segments",
+    "co_clustering",
     "co_occurrence",
     "diagnose",
+    "differences",
     "events",
     "flow_diagram",
     "half_mean_length",
@@ -25,6 +28,7 @@ __all__ = [
     "ribbon",
     "s_score",
     "scatter",
+    "share_intervals",
     "stacked",
     "stacked_shares",
     "timelines",

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Bool, Int
+from jaxtyping import Bool, Float, Int
 
 from .plots import PALETTE
 
@@ -36,18 +36,29 @@ def stacked(panels: Sequence[Panel]) -> "Figure":
     return figure
 
 
-def scatter(values: pd.DataFrame, labels: Int[np.ndarray, " point"], title: str = "") -> Panel:
-    """The first two values, or a histogram of the only one."""
+def scatter(
+    values: pd.DataFrame,
+    labels: Int[np.ndarray, " point"],
+    title: str = "",
+    gaussians: tuple[Float[np.ndarray, "label value"], Float[np.ndarray, "label value value"]] | None = None,
+) -> Panel:
+    """The first two values, or a histogram of the only one. An ellipse holds 90% of its Gaussian."""
 
     def draw(axes: "Axes") -> None:
         if values.shape[1] == 1:
             own = values.iloc[:, 0].dropna().groupby(labels[values.iloc[:, 0].notna()])
-            axes.hist([x for _, x in own], bins=60, stacked=True, color=_colour(list(own.groups)))
+            axes.hist([x for _, x in own], bins=60, stacked=True, color=colour(list(own.groups)))
         else:
             some = slice(None, None, -(-len(values) // _MOST_POINTS))
             axes.scatter(
-                values.iloc[some, 0], values.iloc[some, 1], c=_colour(labels[some]), s=9, linewidths=0, alpha=0.7
+                values.iloc[some, 0], values.iloc[some, 1], c=colour(labels[some]), s=9, linewidths=0, alpha=0.7
             )
+            turn = np.linspace(0, 2 * np.pi, 100)
+            circle = np.sqrt(-2 * np.log(0.1)) * np.stack([np.cos(turn), np.sin(turn)])
+            for label in np.flatnonzero(np.bincount(labels) >= max(0.01 * len(labels), 3)) if gaussians else ():
+                assert gaussians is not None
+                edge = gaussians[0][label, :2, None] + np.linalg.cholesky(gaussians[1][label, :2, :2]) @ circle
+                axes.plot(*edge, color=colour(label), linewidth=1.2)
         axes.set(xlabel=values.columns[0], ylabel=values.columns[1] if values.shape[1] > 1 else "points")
         axes.set_title(title, loc="left", fontsize="medium")
         _legend(axes, labels)
@@ -61,7 +72,7 @@ def keyword_bars(clusters: pd.DataFrame) -> Panel:
     def draw(axes: "Axes") -> None:
         rows = -np.arange(len(shown))
         axes.bar_label(
-            axes.barh(rows, shown["share"], color=_colour(shown.index.get_level_values(-1))),
+            axes.barh(rows, shown["share"], color=colour(shown.index.get_level_values(-1))),
             list(shown["keywords"]),
             padding=4,
             fontsize="small",
@@ -92,7 +103,7 @@ def ribbon(
             axes.broken_barh(
                 list(zip(first, lengths, strict=True)),
                 (-1 - row, 0.85),
-                facecolors=list(_colour(path[first])),
+                facecolors=list(colour(path[first])),
                 edgecolor="none" if edges is None else "white",
             )
             for start, length in zip(first, lengths, strict=True):
@@ -130,7 +141,7 @@ def stacked_shares(shares: pd.DataFrame, above: Int[np.ndarray, " group"] | None
         order = np.argsort(keys, stable=True)
         table, places = shares.to_numpy()[order], np.arange(len(shares))
         for label, (own, top) in enumerate(zip(table.T, table.cumsum(1).T, strict=True)):
-            axes.bar(places, own, bottom=top - own, width=0.9, color=_colour(label))
+            axes.bar(places, own, bottom=top - own, width=0.9, color=colour(label))
         axes.set_xticks(places, [str(name)[:16] for name in shares.index[order]], rotation=90, fontsize="x-small")
         axes.set(xlim=(-0.5, len(places) - 0.5), ylim=(0, 1), xlabel=shares.index.name, ylabel="share of each label")
         if above is not None:
@@ -143,7 +154,7 @@ def stacked_shares(shares: pd.DataFrame, above: Int[np.ndarray, " group"] | None
     return Panel(3.2, draw)
 
 
-def _colour(labels: Any) -> Any:
+def colour(labels: Any) -> Any:
     return COLOURS[np.minimum(np.asarray(labels), len(COLOURS) - 1)]
 
 
@@ -153,7 +164,7 @@ def _legend(axes: "Axes", labels: Int[np.ndarray, " point"]) -> None:
     used = np.unique(np.minimum(labels, len(COLOURS) - 1))
     names = [f"{label}{'+' * int(label == len(COLOURS) - 1)}" for label in used]
     axes.legend(
-        [Patch(color=_colour(x)) for x in used],
+        [Patch(color=colour(x)) for x in used],
         names,
         title="label",
         frameon=False,

@@ -1,10 +1,12 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
+from . import draws, sticks
 from .compiling import compiled
 from .epochs.aspects import AspectEM, Aspects, folded_shares
 from .epochs.layout import Batch, Problem, batch_of, distinct
 from .epochs.mixtures import Clusters, MixtureEM, MixtureGibbs
 from .epochs.seeding import seeded_topics
+from .evidence import Evidence
 from .families.diagonal import Diagonal, Normals
 from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
@@ -15,14 +17,17 @@ from .news.corpus import Corpus, Cues, Grains, Vectors, lay_out, on_device, with
 from .news.fresh import FreshStories
 from .news.gibgs import GIBGS, TopicHyper, TopicState
 from .news.heldout import Learnt, NewTranscript
+from .news.parts import transcript_parts
 from .news.recurring import RecurringStories
 from .news.state import Hyper, State
 from .news.subtopics import LONGEST_PASSAGE, Subtopics
 from .news.urns import only
 from .news.windows import Told
-from .runner import CHUNK, Report, Run, Runner, progress_bar
-from .scalars import Prior, learnt, starting_value
+from .progress import Report, progress_bar, quietly
+from .runner import CHUNK, Partial, Run, Runner
+from .scalars import Prior, in_fixed_order, learnt, starting_value
 from .special import NEVER
+from .spread import Spread, gathered, spans_processes
 from .zoo import queries
 from .zoo.appraisal import appraise
 from .zoo.cvb import CVB, Shares, cells_of, is_topic_model
@@ -30,9 +35,12 @@ from .zoo.dice import Dice
 from .zoo.em import EM
 from .zoo.folding import fold_in
 from .zoo.gibbs import Gibbs
+from .zoo.labels import LabelPosterior
 from .zoo.nesting import Data, Labels, Spans, nest, padded_size, spans_of
 from .zoo.once import without_returns
+from .zoo.parts import level_of_parts, parts_of
 from .zoo.search import Search
+from .zoo.sorting import in_stick_order
 from .zoo.state import Mixture, MixtureState, Parameters, Steering
 from .zoo.structure import Dynamics, Layer, Sharing, Structure, named
 from .zoo.weights import Weights
@@ -55,11 +63,13 @@ __all__ = [
     "Diagonal",
     "Dice",
     "Dynamics",
+    "Evidence",
     "Family",
     "FreshStories",
     "Gibbs",
     "Grains",
     "Hyper",
+    "LabelPosterior",
     "Labels",
     "Layer",
     "Learnt",
@@ -68,10 +78,10 @@ __all__ = [
     "MixtureGibbs",
     "MixtureState",
     "NewTranscript",
-    "Normals",
     "Nonconjugate",
-    "Seeds",
+    "Normals",
     "Parameters",
+    "Partial",
     "Prior",
     "Problem",
     "Readings",
@@ -82,9 +92,11 @@ __all__ = [
     "Run",
     "Runner",
     "Search",
+    "Seeds",
     "Shares",
     "Sharing",
     "Spans",
+    "Spread",
     "State",
     "Steering",
     "Structure",
@@ -103,21 +115,31 @@ __all__ = [
     "cells_of",
     "compiled",
     "distinct",
+    "draws",
     "fold_in",
     "folded_shares",
+    "gathered",
+    "in_fixed_order",
+    "in_stick_order",
     "is_topic_model",
     "lay_out",
     "learnt",
+    "level_of_parts",
     "named",
     "nest",
     "on_device",
     "only",
     "padded_size",
+    "parts_of",
     "progress_bar",
     "queries",
+    "quietly",
     "seeded_topics",
     "spans_of",
+    "spans_processes",
     "starting_value",
+    "sticks",
+    "transcript_parts",
     "with_signals",
     "without_returns",
 ]

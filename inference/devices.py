@@ -13,8 +13,7 @@ T = TypeVar("T")
 
 def on_accelerator() -> bool:
     """An accelerator wants few, large operations. A CPU wants small ones that stay in its cache."""
-    chosen = jax.config.jax_default_device or jax.default_backend()
-    return bool(getattr(chosen, "platform", chosen) != "cpu")
+    return jax.default_backend() != "cpu"
 
 
 def apart(x: T) -> T:

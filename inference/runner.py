@@ -1,9 +1,8 @@
-"""The one loop that drives every kernel: chains, chunks, what is kept, and progress."""
+"""The one loop that drives every kernel: chains, chunks, what is kept, progress, checkpoints and devices."""
 
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from threading import Event
 from typing import Any, NamedTuple, Protocol
@@ -13,16 +12,15 @@ import jax.numpy as jnp
 import numpy as np
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
-from rich.console import Console
-from rich.progress import Progress
 
 from . import devices
 from .compiling import compiled
+from .progress import Report, quietly
 from .scalars import in_fixed_order
+from .spread import Spread, spans_processes
 
 CHUNK = 10  # sweeps between returns to the host
 
-Report = Callable[[str, int, int], None]  # stage, sweeps done, sweeps in the stage
 Fields = Sequence[str] | Callable[[Any], dict[str, Any]]  # of a state: their names, or a function that picks them
 
 
@@ -46,10 +44,17 @@ class Run(NamedTuple):
     traces: dict[str, Float[np.ndarray, "chain draw ..."]]
     means: dict[str, Float[np.ndarray, "chain ..."]]
     thinned: dict[str, np.ndarray]  # chain x draw x ...
+    sweeps: int  # fewer than were asked for, after Ctrl-C
 
 
-def _quietly(stage: str, done: int, total: int) -> None:
-    """Report nothing."""
+class Partial(NamedTuple):
+    """A run so far."""
+
+    done: int
+    states: list[Any]
+    traces: list[dict[str, np.ndarray]]
+    sums: dict[str, np.ndarray]
+    thinned: list[dict[str, np.ndarray]]
 
 
 @dataclass(frozen=True)
@@ -60,7 +65,8 @@ class Runner:
     data: Any
     hyper: Any
     seed: int
-    report: Report = _quietly
+    report: Report = quietly
+    spread: Spread | None = None
     # On a CPU, small sweeps use one core each, so threads beat one batched program. An accelerator wants the batch.
     batched: bool = field(default_factory=devices.on_accelerator)
     _has_run: Event = field(default_factory=Event, init=False, compare=False)
@@ -69,70 +75,100 @@ class Runner:
         hyper = in_fixed_order(self.hyper)
         return [_init(self.kernel, np.uint32(self.seed), chain, self.data, hyper) for chain in range(chains)]
 
+    def sample(self, states: Sequence[Any], first: int, warmup: int, draws: int, keep: int, fields: Fields) -> Run:
+        """Warm up, then draw. Ctrl-C keeps the draws so far, and a checkpoint lets another process go on."""
+        begun = Partial(0, list(states), [], {}, [])
+        checkpoint, now = getattr(self.report, "checkpoint", None), begun
+        if checkpoint is not None:
+            now = checkpoint.resumed(
+                (self.kernel, self.seed, first, warmup, draws, keep), (self.data, self.hyper), begun
+            )
+        if now.done < warmup:
+            for now in self._chunks(now, first, warmup, "Warming up"):  # noqa: B020
+                if checkpoint is not None:
+                    checkpoint.offer(lambda now=now: self._whole(now._replace(traces=[], sums={})))
+            now = self._whole(now._replace(traces=[], sums={}))
+        now = now._replace(done=now.done - warmup)
+        try:
+            for now in self._chunks(now, first + warmup, draws, "Sampling", keep, fields):  # noqa: B020
+                if checkpoint is not None:
+                    checkpoint.offer(
+                        lambda now=now: self._whole(now._replace(done=warmup + now.done)), now.done == draws
+                    )
+        except KeyboardInterrupt:
+            if not now.done or (self.spread and spans_processes(self.spread.devices)):
+                raise
+            if now.done not in _kept_at(draws, keep):
+                now = now._replace(thinned=[*now.thinned, self._kept(now.states, fields)])
+        return self._finished(now)
+
     def run(
         self, states: Sequence[Any], first: int, sweeps: int, stage: str, keep: int = 0, fields: Fields = ()
     ) -> Run:
         """Make sweeps `first`, `first` + 1, ... and keep `fields` of `keep` evenly spaced states, the last included."""
-        chosen = fields if callable(fields) else lambda state: {name: getattr(state, name) for name in fields}
-        keep = min(keep, sweeps)
-        kept_at = {sweeps * (i + 1) // keep for i in range(keep)}
-        states, done = list(states), 0
-        traces: list[dict[str, np.ndarray]] = []
-        thinned: list[dict[str, np.ndarray]] = []
-        sums: dict[str, np.ndarray] = {}
-        self.report(stage, 0, sweeps)
+        now = Partial(0, list(states), [], {}, [])
+        for now in self._chunks(now, first, sweeps, stage, keep, fields):  # noqa: B007, B020
+            pass
+        return self._finished(now)
+
+    def _chunks(
+        self, now: Partial, first: int, sweeps: int, stage: str, keep: int = 0, fields: Fields = ()
+    ) -> Iterator[Partial]:
+        (done, states, traces, sums, thinned), kept_at = now, _kept_at(sweeps, keep)
+        states = list(map(self.spread.out, states)) if self.spread else states
+        self.report(stage, done, sweeps)
         while done < sweeps:
             count = min(CHUNK, min((at for at in kept_at if at > done), default=sweeps) - done)
             states, (traced, summed) = self._advance(states, first + done, count)
             done += count
-            traces.append({name: np.asarray(values)[:, :count] for name, values in traced.items()})
+            traces = [*traces, {name: np.asarray(values)[:, :count] for name, values in traced.items()}]
             sums = {name: sums.get(name, 0.0) + np.asarray(values, np.float64) for name, values in summed.items()}
             for name, values in (traces[-1] | sums).items():
                 if not np.isfinite(values).all():
                     raise FloatingPointError(f"{name} is not finite by sweep {first + done}; are the priors extreme?")
-            if done in kept_at:
-                thinned.append(jax.tree.map(lambda *x: np.stack(x)[:, None], *map(chosen, states)))
+            thinned = [*thinned, self._kept(states, fields)] if done in kept_at else thinned
+            yield Partial(done, states, traces, sums, thinned)
             self.report(stage, done, sweeps)
-        return Run(states, _joined(traces), {name: total / sweeps for name, total in sums.items()}, _joined(thinned))
+
+    def _kept(self, states: list[Any], fields: Fields) -> dict[str, np.ndarray]:
+        chosen = fields if callable(fields) else lambda state: {name: getattr(state, name) for name in fields}
+        return jax.tree.map(lambda *x: np.stack(x)[:, None], *(chosen(self._back(state)) for state in states))
+
+    def _finished(self, now: Partial) -> Run:
+        means = {name: total / now.done for name, total in now.sums.items()}
+        return Run(self._whole(now).states, _joined(now.traces), means, _joined(now.thinned), now.done)
+
+    def _whole(self, now: Partial) -> Partial:
+        return now._replace(states=list(map(self._back, now.states)))
+
+    def _back(self, state: Any) -> Any:
+        return self.spread.back(state) if self.spread and self.spread.holds(state) else state
 
     def _advance(self, states: list[Any], first: int, count: int) -> tuple[list[Any], Info]:
         seed, chains, hyper = np.uint32(self.seed), range(len(states)), in_fixed_order(self.hyper)
-        if self.batched and len(states) > 1:
+        if self.batched and len(states) > 1 and not self.spread:
             states, info = _batch(self.kernel, seed, states, self.data, hyper, first, count)
             return states, jax.device_get(info)
+        kernel, data = self.spread.around(self.kernel) if self.spread else (self.kernel, self.data)
 
         def advance(chain: int) -> tuple[Any, Info]:
-            state, info = _chunk(self.kernel, seed, chain, states[chain], self.data, hyper, first, count)
-            return state, jax.device_get(info)
+            state, info = _chunk(kernel, seed, chain, states[chain], data, hyper, first, count)
+            return state, jax.device_get(info._replace(averaged=self._back(info.averaged)))
 
-        if not self._has_run.is_set():
-            # With no sweeps to make, this only compiles, which the threads would otherwise each do.
-            _chunk(self.kernel, seed, 0, states[0], self.data, hyper, first, 0)
-            self._has_run.set()
-        with ThreadPoolExecutor(os.cpu_count()) as threads:
-            results = list(threads.map(advance, chains))
+        if self.spread or len(states) == 1:  # sums across devices must come in one order
+            results = list(map(advance, chains))
+        else:
+            if not self._has_run.is_set():
+                # With no sweeps to make, this only compiles, which the threads would otherwise each do.
+                _chunk(kernel, seed, 0, states[0], data, hyper, first, 0)
+                self._has_run.set()
+            with ThreadPoolExecutor(os.cpu_count()) as threads:
+                results = list(threads.map(advance, chains))
         return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))
 
 
-@contextmanager
-def progress_bar(wanted: bool | Report = True) -> Iterator[Report]:
-    """A bar on standard error, if that is a terminal or a notebook. Or the user's own report."""
-    if callable(wanted):
-        yield wanted
-        return
-    console = Console(stderr=True)
-    if not (wanted and (console.is_terminal or console.is_jupyter)):
-        yield _quietly
-        return
-    with Progress(console=console, transient=True) as bar:
-        task = bar.add_task("Preparing", total=None)
-
-        def report(stage: str, done: int, total: int) -> None:
-            if done == 0:
-                bar.reset(task, description=stage, total=total)
-            bar.update(task, completed=done, refresh=console.is_jupyter)
-
-        yield report
+def _kept_at(sweeps: int, keep: int) -> set[int]:
+    return {sweeps * (i + 1) // min(keep, sweeps) for i in range(min(keep, sweeps))}
 
 
 def _key(seed: ArrayLike, chain: ArrayLike, sweep: ArrayLike) -> PRNGKeyArray:

@@ -50,7 +50,7 @@ def in_fixed_order(tree: Any) -> Any:
     return jax.tree.map(lambda node: _Sorted(node) if is_prior(node) else node, tree, is_leaf=is_prior)
 
 
-def starting_value(prior: Prior) -> Scalar:
+def starting_value(prior: Any) -> Any:
     """A prior that is an array, or several, is a constant that travels with the scalars."""
     if not isinstance(prior, Distribution):
         return prior if isinstance(prior, tuple) else jnp.asarray(prior, float)

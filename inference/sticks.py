@@ -4,7 +4,7 @@ Sticks are not exchangeable, and Gibbs sampling hardly ever reorders clusters, s
 permute every table that a label indexes, `order` says which label holds each stick, and only it changes.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple, Self
 
 import jax
@@ -12,6 +12,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from . import across
 from .draws import log_gamma, uniform
 from .scalars import Prior, Scalar, redraw
 from .special import log_rising
@@ -57,25 +58,25 @@ def redraw_law(
     order: Order,
     law: Law,
     priors: tuple[Prior, Prior | None],
-    total: Callable[[Array], Scalar] = jnp.sum,
+    group: int | None,
 ) -> Law:
-    """With the sticks summed out, so they must be drawn again before any use."""
+    """With the sticks summed out, so they must be drawn again before any use. Each unit of `group` has its own."""
     for i, (name, prior) in enumerate(zip(law._fields, priors, strict=True)):
 
         def log_likelihood(x: Scalar, name: str = name, law: Law = law) -> Scalar:
-            return total(log_marginal(counts, order, law._replace(**{name: x})))
+            return across.total(log_marginal(counts, order, law._replace(**{name: x})).sum(), group)
 
         law = law._replace(**{name: redraw(jax.random.fold_in(key, i), getattr(law, name), prior, log_likelihood)})
     return law
 
 
 def draw_weights(key: PRNGKeyArray, counts: Counts, order: Order, law: Law) -> Float[Array, "*rows label"]:
-    return _broken(log_gamma(key, _sides(counts, order, law)), order)
+    return _broken(log_gamma(key, sides(counts, order, law)), order)
 
 
 def mean_weights(counts: Counts, order: Order, law: Law) -> Float[Array, "*rows label"]:
     """Logs of the posterior mean weights."""
-    return _broken(jnp.log(_sides(counts, order, law)), order)
+    return _broken(jnp.log(sides(counts, order, law)), order)
 
 
 def log_prior(log_weights: Float[Array, "*rows label"], order: Order, law: Law) -> Scalar:
@@ -107,9 +108,9 @@ def _from_here(held: Counts) -> Counts:
     return jnp.matmul(held, jnp.tri(held.shape[-1], dtype=held.dtype), precision="highest")
 
 
-def _sides(counts: Counts, order: Order, law: Law) -> Float[Array, "*rows stick 2"]:
+def sides(counts: Counts, order: Order | None, law: Law) -> Float[Array, "*rows stick 2"]:
     """The two parameters of each stick's Beta posterior."""
-    held = jnp.take_along_axis(counts, order, -1)
+    held = jnp.asarray(counts, float) if order is None else jnp.take_along_axis(counts, order, -1)
     taken, left = law.sides(held.shape[-1] - 1)
     return jnp.stack([taken + held[..., :-1], left + _from_here(held)[..., 1:]], -1)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Real
 
-from . import runs
+from . import across, runs
 from .draws import uniform
 from .scalars import Prior, Scalar, redraw
 from .special import log_rising_excess
@@ -20,12 +20,14 @@ class Customers(NamedTuple):
     rank: Real[Array, " customer"]
     log_base: Float[Array, " customer"]  # of the customer's label
     row_sizes: Float[Array, " row"]
-    seated: Float[Array, " row"] | None = None  # pseudo-counts that came before the customers, and are in their ranks
+    seated: Float[Array, " row"] | None = None  # pseudo-counts and other devices' customers, which the ranks include
 
     def log_crowding(self, concentration: Scalar) -> Float[Array, " row"]:
         if self.seated is None:
             return log_rising_excess(concentration, self.row_sizes)
-        return log_rising_excess(concentration, self.seated + self.row_sizes) - log_rising_excess(concentration, self.seated)
+        return log_rising_excess(concentration, self.seated + self.row_sizes) - log_rising_excess(
+            concentration, self.seated
+        )
 
 
 def line_up(
@@ -50,7 +52,7 @@ def redraw_concentration(key: PRNGKeyArray, current: Scalar, prior: Prior, custo
 
     def log_ratio(candidate: Scalar) -> Scalar:  # relative to the current value, so that float32 suffices
         rows = customers.log_crowding(candidate) - customers.log_crowding(current)
-        return jnp.log1p(echo * (current / candidate - 1)).sum() - rows.sum()
+        return across.total(jnp.log1p(echo * (current / candidate - 1)).sum() - rows.sum())
 
     return redraw(key, current, prior, log_ratio)
 
@@ -58,5 +60,5 @@ def redraw_concentration(key: PRNGKeyArray, current: Scalar, prior: Prior, custo
 def open_tables(key: PRNGKeyArray, concentration: Scalar, customers: Customers) -> Bool[Array, " customer"]:
     """Who opens a table. Only these customers inform the base. The first always does, even if its base underflows."""
     fresh = concentration * jnp.exp(customers.log_base)
-    opens = uniform(key, fresh.shape) * (fresh + customers.rank) < fresh
+    opens = uniform(across.own(key), fresh.shape) * (fresh + customers.rank) < fresh
     return customers.real & (opens | (customers.rank == 0))

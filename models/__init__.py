@@ -1,5 +1,6 @@
 """Models, their priors, and the fit that they return. Users import these names from `stickzoo`."""
 
+from .comparing import compare
 from .dos import DoS
 from .epochs.mm import MM
 from .epochs.plsa import PLSA
@@ -9,7 +10,7 @@ from .fit import Fit
 from .fixed import Fixed, Gaussians
 from .news.model import News
 from .priors import DP, Dirichlet, PitmanYor
-from .registry import MODELS, NAMEABLE, VALUES, catalogue, load
+from .registry import MODELS, NAMEABLE, VALUES, called, catalogue, kind_of, load
 from .segmenting import segmented
 from .zoo.dpmm import DPMM
 from .zoo.general import General, from_dos
@@ -20,6 +21,7 @@ from .zoo.ladp import LaDP
 from .zoo.lda import LDA
 from .zoo.mlchdp import MLCHDP
 from .zoo.ndp import NDP
+from .zoo.programs.distributions import Markov
 from .zoo.stm import STM
 from .zoo.tsm import TSM
 
@@ -39,6 +41,7 @@ __all__ = [
     "STM",
     "TMM",
     "TSM",
+    "VALUES",
     "Autoregressive",
     "Categorical",
     "Dirichlet",
@@ -49,13 +52,16 @@ __all__ = [
     "Gaussians",
     "General",
     "LaDP",
+    "Markov",
     "Multinomial",
     "News",
     "NonconjugateGaussian",
     "PitmanYor",
-    "VALUES",
+    "called",
     "catalogue",
+    "compare",
     "from_dos",
+    "kind_of",
     "load",
     "segmented",
 ]

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from textwrap import fill
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
@@ -59,8 +60,17 @@ class Summary:
     _heading: str
 
     def __repr__(self) -> str:
-        table = self.table.to_string(float_format=lambda x: f"{x:,.0f}" if abs(x) >= 100 else f"{x:.2f}", na_rep="-")
-        return f"{self._heading}\n\n{table}\n\n{fill(self.verdict, 100)}"
+        return (
+            f"{self._heading}\n\n{self.table.to_string(float_format=_short, na_rep='-')}\n\n{fill(self.verdict, 100)}"
+        )
+
+    def _repr_html_(self) -> str:
+        table = self.table.to_html(float_format=_short, na_rep="-")
+        return f"<pre>{escape(self._heading)}</pre>{table}<p>{escape(self.verdict)}</p>"
+
+
+def _short(x: float) -> str:
+    return f"{x:,.0f}" if abs(x) >= 100 else f"{x:.2f}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -111,9 +121,16 @@ class Fit:
         """Hide a fifth of each new group's datapoints, and give their mean log density given the rest."""
         return self._reader.score(new)
 
-    def plot(self, groups: Sequence[Any] | None = None) -> "Figure":
-        """Draw the groups with these ids, or the first few."""
-        return self._reader.plot(groups)
+    def plot(self, groups: Sequence[Any] | None = None, *, kind: str = "clusters") -> "Figure":
+        """Draw the groups with these ids, or the first few.
+
+        For the zoo, `kind="shares"` shows each group's use of the clusters with intervals, and `kind="together"` how
+        often two units share a cluster.
+        """
+        other = getattr(self._reader, "other_plot", None)
+        if kind not in (kinds := ["clusters", *(["shares", "together"] if other else [])]):
+            raise InputError(f"this model has no plot {kind!r}; it has {', '.join(kinds)}")
+        return other(kind, groups) if other and kind != "clusters" else self._reader.plot(groups)
 
     def flows(self) -> pd.DataFrame:
         """For a fit of epochs: how many instances of each `label` have each `origin`, a label of the epoch before."""
@@ -170,15 +187,22 @@ class Fit:
         """A new fit with this many further draws a chain, the same that an unbroken run would have made."""
         if self._draws.method != "gibbs":
             raise InputError(f"only a Gibbs fit can be resumed, and this one used method={self._draws.method!r}")
+        if self._draws.is_partial:
+            raise InputError("this fit has only one process's data, so it cannot be resumed; use a checkpoint")
         with progress_bar(progress) as report:
             later = self.model._resume(self.data, self._draws, whole("draws", draws, 1), report)
         return announced(Fit(self.model, self.data, self._draws.extended(later)))
 
     def to_arviz(self) -> Any:
-        """The draws with named dimensions: a DataTree for ArviZ 1, or InferenceData for ArviZ 0."""
+        """The draws with named dimensions: a DataTree for ArviZ 1, or InferenceData for ArviZ 0.
+
+        A Gibbs fit of the zoo also has the groups `aligned_draws` and `log_likelihood`, of the draws that it kept.
+        """
         import arviz
 
         tree = storage.to_tree(self.model, self.data, self._draws)
+        for name, group in getattr(self._reader, "for_arviz", dict)().items():
+            tree[name] = group
         return arviz.InferenceData.from_datatree(tree) if arviz.__version__.startswith("0.") else tree
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -187,6 +211,9 @@ class Fit:
 
     def __repr__(self) -> str:
         return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()
 
 
 def announced(fit: Fit) -> Fit:

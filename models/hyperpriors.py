@@ -21,6 +21,7 @@ KINDS: dict[str, Any] = {
     if isinstance(kind, type) and issubclass(kind, Part) and not name.startswith("_")
 }
 KINDS |= {name: getattr(dist, name) for name in ("TruncatedNormal", "TruncatedCauchy", "TruncatedDistribution")}
+_KEPT_AS = {"base_distribution": "base_dist"}
 
 
 def arguments(part: Any) -> dict[str, Any]:
@@ -32,7 +33,7 @@ def arguments(part: Any) -> dict[str, Any]:
         return list(map(plain, x)) if np.ndim(x) or isinstance(x, list) else float(x)
 
     names = [name for name in inspect.signature(type(part)).parameters if name not in ("validate_args", "domain")]
-    return {name: plain(getattr(part, name)) for name in names}
+    return {name: plain(getattr(part, _KEPT_AS.get(name, name))) for name in names}
 
 
 def taken_apart(x: Any) -> Any:

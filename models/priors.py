@@ -1,10 +1,12 @@
 """Priors are values: they are checked when made, printed with the model, and saved with the fit."""
 
+import inspect
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from functools import wraps
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Any, Self, TypeVar, cast
 
 import numpy as np
 import numpyro.distributions as dist
@@ -15,11 +17,30 @@ from stickzoo.inference import Prior
 from .fixed import Fixed
 from .hyperpriors import Part, arguments, checked_distribution, rebuilt, taken_apart
 
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class UnknownName(InputError, TypeError):
+    """Python's own error for an unknown keyword is a TypeError."""
+
+
+class Settings:
+    """A dataclass that tells a misspelt setting what there is."""
+
+    def __new__(cls, *arguments: Any, **settings: Any) -> Self:
+        check_names(cls.__name__, "setting", settings, _names(cls))
+        return super().__new__(cls)
+
+
+def _names(kind: Any) -> list[str]:
+    return [field.name for field in fields(kind)]
+
+
 _VALUES: dict[str, type["Value"]] = {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Value:
+class Value(Settings):
     """A setting that is itself a few settings. Those left as None take the model's defaults."""
 
     def __init_subclass__(cls) -> None:
@@ -120,10 +141,25 @@ def checked_options(method: str, allowed: Mapping[str, Sequence[str]], **offered
     return options
 
 
+def check_names(called: str, kind: str, given: Iterable[str], names: Sequence[str]) -> None:
+    if unknown := [name for name in given if name not in names]:
+        raise UnknownName(f"{called} has no {kind} {unknown[0]!r}; it has {', '.join(names)}")
+
+
+def listing_options(fit: F) -> F:
+    """A decorator, so that a misspelt option is told what there is."""
+    names = list(inspect.signature(fit).parameters)[1:]
+
+    @wraps(fit)
+    def checked(self: Any, *arguments: Any, **options: Any) -> Any:
+        check_names("fit", "option", options.keys() - {"data"}, names[1:])
+        return fit(self, *arguments, **options)
+
+    return cast(F, checked)
+
+
 def replaced(model: Any, changes: Mapping[str, Any]) -> Any:
-    names = [field.name for field in fields(model)]
-    if unknown := [name for name in changes if name not in names]:
-        raise InputError(f"{type(model).__name__} has no setting {unknown[0]!r}; it has {', '.join(names)}")
+    check_names(type(model).__name__, "setting", changes, _names(model))
     return replace(model, **changes)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 from stickzoo.data import InputError
 
 from . import storage
+from .dos import DoS
 from .epochs.mm import MM
 from .epochs.plsa import PLSA
 from .epochs.tmm import TMM
@@ -37,6 +38,20 @@ MODELS: dict[str, Any] = {
 # What text may name, on the command line.
 VALUES = (DP, PitmanYor, Dirichlet, Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial)
 NAMEABLE: dict[str, Any] = KINDS | {kind.__name__: kind for kind in VALUES}
+
+
+def kind_of(name: str) -> Any:
+    """The class of a model's name, or of a DoS string."""
+    if (kind := General if ";" in name else MODELS.get(name.lower().replace("-", ""))) is None:
+        raise InputError(
+            f"there is no model {name!r}; the models are {', '.join(MODELS)}, "
+            "or a DoS string in quotes, such as 'C-F;G-NP;N'"
+        )
+    return kind
+
+
+def called(name: str, **settings: Any) -> Any:
+    return General(DoS(name), **settings) if (kind := kind_of(name)) is General else kind(**settings)
 
 
 def catalogue() -> list[tuple[str, str, str]]:

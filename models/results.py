@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Int
 
-from stickzoo.data import Grouped, View
+from stickzoo.data import Grouped, Interrupted, View, notify
+from stickzoo.inference import Run
 
 Arrays = dict[str, np.ndarray]
 
@@ -25,6 +26,19 @@ class Draws:
     means: Arrays
     thinned: Arrays  # a few draws of the labels
     state: Arrays  # the last
+
+    @classmethod
+    def of_gibbs(cls, run: Run, seed: int, before: int, wanted: int, keep: int, **arrays: Arrays) -> Self:
+        """From a run that came after `before` sweeps. `arrays` take the place of its own."""
+        if run.sweeps < wanted:
+            notify(f"interrupted after {run.sweeps} of {wanted} draws; the fit has those, and can resume", Interrupted)
+        own = {"traces": run.traces, "means": run.means, "thinned": run.thinned} | arrays
+        return cls("gibbs", seed, before + run.sweeps, keep, **own)
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether other processes held more of the data."""
+        return "processes" in self.means
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -5,10 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from proof import FALSE_ALARM, forward_sample, geweke_faults
-from zoo_proof import PRIOR, component_sites, data_of, parameters_of
+from zoo_proof import PRIOR, data_of, parameters_of
 
 import stickzoo as sz
 from stickzoo.inference import Gibbs, Regressions, Topics, named
+from stickzoo.models.zoo.programs.sites import component_sites
 
 DP, ALPHA, STAY = sz.DP(dist.Gamma(4.0, 3.0)), dist.Gamma(6.0, 2.0), dist.Beta(3.0, 3.0)
 DIRICHLET, WORDS = sz.Dirichlet(dist.Gamma(5.0, 5.0)), sz.Categorical(dist.Gamma(5.0, 7.0))
@@ -69,7 +70,10 @@ def statistics(design, parameters, labels, data):
     found["fit of the best"] = log_scale.sum(where=data.observed)
     own = jax.tree.map(lambda x: x[atom[-1 + design.units(0)]], components)
     if "seeds" in design.priors:
-        found["first seed"], found["first label"] = jnp.exp(components.log_topics[0, 0]), (atom == 0).sum(where=data.observed)
+        found["first seed"], found["first label"] = (
+            jnp.exp(components.log_topics[0, 0]),
+            (atom == 0).sum(where=data.observed),
+        )
     if isinstance(components, Topics):
         return found | {"spread of a topic": jnp.exp(2 * own.log_topics).sum()}
     found |= {"mean": own.mean[0], "mean squared": jnp.log1p(own.mean**2).sum()}
@@ -78,8 +82,9 @@ def statistics(design, parameters, labels, data):
     found |= {
         "first root": jnp.log(own.root[0, 0]),
         "last root": jnp.log(own.root[1, 1]),
-        "tilt": jnp.abs(own.root[1, 0]),
     }
+    if (prior := design.emission.nonconjugate) is None or prior.correlation is not None:
+        found["tilt"] = jnp.abs(own.root[1, 0])
     return found | ({"slopes squared": jnp.log1p(own.slopes**2).sum()} if own.slopes.size else {})
 
 

@@ -60,17 +60,6 @@ def parameters_of(design, sites):
     return Parameters({name: sites.get(name, x) for name, x in blank.scalars.items()}, weights, components)
 
 
-def component_sites(design, components):
-    components = jax.tree.map(lambda x: x[: design.components], components)
-    if not isinstance(components, Regressions):
-        return components._asdict()
-    if design.emission.nonconjugate is not None:
-        deviation = jnp.linalg.norm(components.root, axis=-1)
-        return {"mean": components.mean, "deviation": deviation, "correlation": components.root / deviation[..., None]}
-    precision = jnp.linalg.inv(components.root @ components.root.mT)
-    return {"mean": components.mean, "slopes": jnp.moveaxis(components.slopes, -1, 0), "precision": precision}
-
-
 def data_of(design, sites):
     """The engine's data with the values that the program drew, and the same gaps."""
     data, like = design.fitted[1], design.fitted[1].values

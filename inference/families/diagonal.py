@@ -10,6 +10,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from .. import across
 from ..draws import log_gamma
 from ..evidence import Evidence, sum_by, sum_chunks
 from ..scalars import Prior, Scalar
@@ -69,10 +70,18 @@ class Diagonal:
         centre = sums / jnp.maximum(weight, 1e-20)
         return Sums(weight, centre, sum_chunks(lambda c: total((c[0] - centre) ** 2, c[1]), points))
 
+    def pooled(self, statistics: Sums) -> Sums:
+        if not across.is_spread():
+            return statistics
+        weight, centre, scatter = statistics
+        total = across.total(weight)
+        common = across.total(weight * centre) / jnp.maximum(total, 1e-20)
+        return Sums(total, common, across.total(scatter + weight * (centre - common) ** 2))
+
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior]
+        self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
     ) -> Scalars:
-        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics))
+        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics), group)
 
     def draw(self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars) -> Normals:
         k_variance, k_mean = jax.random.split(key)

@@ -27,10 +27,13 @@ class Family(Protocol):
     def expected_statistics(self, parameters: Any, values: Any, shares: Float[Array, "point atom"]) -> Any:
         """Of values that are shared out between components, and averaged over their gaps."""
 
+    def pooled(self, statistics: Any) -> Any:
+        """Over all devices."""
+
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Any, scalars: Scalars, priors: Mapping[str, Prior]
+        self, key: PRNGKeyArray, statistics: Any, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
     ) -> Scalars:
-        """The learnt numbers of the prior, with the parameters summed out."""
+        """The learnt numbers of the prior, with the parameters summed out. Each unit of `group` has its own."""
 
     def draw(self, key: PRNGKeyArray, statistics: Any, scalars: Scalars) -> Any: ...
 

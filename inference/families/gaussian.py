@@ -1,7 +1,8 @@
 """Gaussian components, and autoregressions, as one regression of the values on their lags, if any.
 
-The prior is conjugate: covariance ~ InverseWishart(degrees) with mean spread x I, mean ~ N(0, covariance / shrinkage), and each
-lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their digits.
+The prior is conjugate: covariance ~ InverseWishart(degrees) with mean spread x I, mean ~ N(0, covariance / shrinkage),
+and each lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their
+digits, unless a check shows that nothing is lost.
 """
 
 import math
@@ -16,6 +17,7 @@ import numpy as np
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
+from .. import across
 from ..devices import apart, seldom
 from ..draws import log_gamma
 from ..evidence import Evidence, sum_by, sum_chunks
@@ -158,10 +160,19 @@ class Regression:
             scatter = scatter.at[:, self.lags :, self.lags :].add(unseen)
         return Moments(weight, centre, scatter)
 
+    def pooled(self, statistics: Moments) -> Moments:
+        if not across.is_spread():
+            return statistics
+        weight, centre, scatter = statistics
+        total = across.total(weight)
+        common = across.total(weight[:, None] * centre) / jnp.maximum(total, 1e-20)[:, None]
+        between = _einsum("k,ki,kj->kij", weight, centre - common, centre - common)
+        return Moments(total, common, across.total(scatter + between))
+
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior]
+        self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
     ) -> Scalars:
-        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics))
+        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics), group)
 
     def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> Regressions:
         k_squares, k_lower, k_slopes, k_mean = jax.random.split(key, 4)
@@ -203,7 +214,9 @@ class Regression:
         size = posterior.root.shape[-1]
         widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(weight / scalars["shrinkage"])
         widths += (
-            degrees * jnp.log(scale_of(scalars, size)) - weight * jnp.log(jnp.pi) - 2 * log_determinant(posterior.lag_root)
+            degrees * jnp.log(scale_of(scalars, size))
+            - weight * jnp.log(jnp.pi)
+            - 2 * log_determinant(posterior.lag_root)
         )
         gammas = log_rising((degrees - jnp.arange(size)) / 2, weight[:, None] / 2).sum(1)
         return size * widths / 2 + gammas - posterior.degrees * log_determinant(posterior.root)
@@ -216,15 +229,15 @@ class Regression:
             joined = Moments(weight, one.centre + share[:, None] * apart, one.scatter + statistics.scatter + between)
             return self.log_marginal(joined, scalars)
 
-        return relative_gain(
-            lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight
-        )
+        return relative_gain(lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight)
 
     def _posterior(self, statistics: Moments, scalars: Scalars) -> _Posterior:
         weight, centre, scatter = statistics
         lags, shrinkage, columns = self.lags, scalars["shrinkage"], centre.shape[1]
         pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
-        prior = jnp.where(jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scale_of(scalars, columns - lags))
+        prior = jnp.where(
+            jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scale_of(scalars, columns - lags)
+        )
         # The last term covers rounding, which could otherwise leave collinear columns without a root.
         root = cholesky(scatter + pull + jnp.eye(columns) * (prior + 1e-6 * scatter))
         return _Posterior(
@@ -248,14 +261,20 @@ def scale_of(scalars: Scalars, size: int) -> Scalar:
 
 
 def redraw_each(
-    key: PRNGKeyArray, scalars: Scalars, priors: Mapping[str, Prior], log_marginal: Callable[[Scalars], Array]
+    key: PRNGKeyArray,
+    scalars: Scalars,
+    priors: Mapping[str, Prior],
+    log_marginal: Callable[[Scalars], Array],
+    group: int | None,
 ) -> Scalars:
     scalars = dict(scalars)
-    for i, name in enumerate(sorted(learnt(scalars, priors).keys() & {"degrees", "lag_shrinkage", "shrinkage", "spread"})):
+    for i, name in enumerate(
+        sorted(learnt(scalars, priors).keys() & {"degrees", "lag_shrinkage", "shrinkage", "spread"})
+    ):
         current = log_marginal(scalars)
 
         def log_ratio(x: Scalar, name: str = name, current: Array = current) -> Scalar:
-            return (log_marginal(scalars | {name: x}) - current).sum()
+            return across.total((log_marginal(scalars | {name: x}) - current).sum(), group)
 
         scalars[name] = redraw(jax.random.fold_in(key, i), scalars[name], priors[name], log_ratio)
     return scalars

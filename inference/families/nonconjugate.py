@@ -55,7 +55,10 @@ class _Chart(NamedTuple):
     ) -> tuple[Array, Array]:
         k_prior, k_jump, k_nuts = jax.random.split(key, 3)
         typical = jax.vmap(self.drawn)(jax.random.split(jax.random.key(0), 32))
-        middle, width = jnp.median(typical, 0), jnp.diff(jnp.quantile(typical, jnp.array([0.16, 0.84]), 0), axis=0)[0] / 2
+        middle, width = (
+            jnp.median(typical, 0),
+            jnp.diff(jnp.quantile(typical, jnp.array([0.16, 0.84]), 0), axis=0)[0] / 2,
+        )
         guess = self.free(*estimate)
         guess = jnp.where(jnp.isfinite(guess), guess, middle)  # the estimate may lie outside the support
         information = moments.weight * self.fisher(guess)
@@ -110,7 +113,7 @@ class _Chart(NamedTuple):
 
 
 def _jump(key: PRNGKeyArray, potential: Callable[[Free], Scalar], white: Free) -> Free:
-    """An independence step from a Student t. After the labels change much, NUTS would only diverge from the old place."""
+    """An independence step from a Student t. After the labels change much, NUTS alone would only diverge."""
     k_direction, k_length, k_test = jax.random.split(key, 3)
     chi = jnp.exp(log_gamma(k_length, jnp.asarray(_TAILS / 2)) / 2)
     proposed = jax.random.normal(k_direction, white.shape) * (_TAILS / 2) ** 0.5 / chi
@@ -126,5 +129,7 @@ def _nuts(key: PRNGKeyArray, potential: Callable[[Free], Scalar], white: Free) -
     k_momentum, k_step, k_tree = jax.random.split(key, 3)
     begin, leapfrog = velocity_verlet(potential, euclidean_kinetic_energy)
     state, step = begin(white, jax.random.normal(k_momentum, white.shape)), 10 ** -uniform(k_step) / len(white) ** 0.25
-    tree = build_tree(leapfrog, euclidean_kinetic_energy, state, jnp.ones_like(white), step, k_tree, _DIVERGENCE, _DEPTH)
+    tree = build_tree(
+        leapfrog, euclidean_kinetic_energy, state, jnp.ones_like(white), step, k_tree, _DIVERGENCE, _DEPTH
+    )
     return tree.z_proposal

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from .. import across
 from ..devices import seldom
 from ..draws import log_dirichlet
 from ..evidence import Evidence, chunked
@@ -27,9 +28,9 @@ class Topics(NamedTuple):
 class Seeds(NamedTuple):
     """Pseudo-counts in the prior, under the name "seeds" among the scalars."""
 
-    topic: Int[ArrayLike, " seed"]
-    word: Int[ArrayLike, " seed"]
-    strength: Float[ArrayLike, " seed"]
+    topic: Int[Any, " seed"]
+    word: Int[Any, " seed"]
+    strength: Float[Any, " seed"]
 
 
 class Tokens(NamedTuple):
@@ -66,8 +67,11 @@ class Words:
         point = jnp.arange(len(shares)) if values.point is None else values.point
         return _scatter_rows(shares, point, values.word, self.vocabulary).T
 
+    def pooled(self, statistics: Counts) -> Counts:
+        return across.total(statistics)
+
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars, priors: Mapping[str, Prior]
+        self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
     ) -> Scalars:
         current, totals = scalars[CONCENTRATION], statistics.sum(1)
         # Nearly all cells hold small counts, so tally those. Only the excess of the others needs each cell.
@@ -82,7 +86,7 @@ class Words:
             small = (beyond * jnp.log1p((x - current) / (current + ranks))).sum()
             large = seldom(beyond[-1] > 0, lambda: excess(x).sum(), jnp.zeros(()))
             rows = log_rising(self.vocabulary * x, totals) - log_rising(self.vocabulary * current, totals)
-            return small + large - rows.sum() + _seeds_gain(statistics, scalars, x).sum()
+            return across.total(small + large - rows.sum() + _seeds_gain(statistics, scalars, x).sum(), group)
 
         return {CONCENTRATION: redraw(key, current, priors[CONCENTRATION], log_ratio)}
 
@@ -98,7 +102,9 @@ class Words:
         return self.mean(statistics, scalars)
 
     def log_prior(self, parameters: Topics, scalars: Scalars) -> Scalar:
-        return ((seeded(jnp.zeros_like(parameters.log_topics), scalars) + scalars[CONCENTRATION]) * parameters.log_topics).sum()
+        return (
+            (seeded(jnp.zeros_like(parameters.log_topics), scalars) + scalars[CONCENTRATION]) * parameters.log_topics
+        ).sum()
 
     def log_likelihood(self, parameters: Topics, statistics: Counts) -> Float[Array, " atom"]:
         return (statistics * parameters.log_topics).sum(1)

@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from .. import runs, tables
+from .. import across, runs, tables
 from ..draws import log_dirichlet
 from ..scalars import Prior
 from .corpus import Corpus
@@ -61,12 +61,14 @@ def redraw_bases(key: PRNGKeyArray, corpus: Corpus, state: State, priors: Mappin
     cell, rank, real = tables.line_up(counts.ravel(), len(token))
     word = cell % counts.shape[1]
     customers = tables.Customers(real, rank, state.log_background[word], counts.sum(1))
-    if (seeds := corpus.seeds) is not None:
-        customers = customers._replace(rank=rank + seeds.ravel()[cell], seated=seeds.sum(1))
-        counts += seeds
+    if corpus.seeds is not None or across.is_spread():
+        seeds = 0 if corpus.seeds is None else corpus.seeds
+        before, counts = across.earlier(counts) + seeds, across.total(counts) + seeds
+        customers = customers._replace(rank=rank + before.ravel()[cell], seated=before.sum(1))
     name = "category_concentration"
     category_concentration = tables.redraw_concentration(k_category, state.scalars[name], priors[name], customers)
-    pooled = corpus.is_word.astype(float).at[word].add(tables.open_tables(k_tables, category_concentration, customers))
+    opens = tables.open_tables(k_tables, category_concentration, customers)
+    pooled = corpus.is_word + across.total(jnp.zeros(len(corpus.is_word)).at[word].add(opens))
 
     log_background = log_dirichlet(k_background, pooled)
     log_base = log_dirichlet(k_base, category_concentration * jnp.exp(log_background) + counts)

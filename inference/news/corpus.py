@@ -77,6 +77,7 @@ class Grains(NamedTuple):
     tokens: int = 4096
     repeats: int = 4096
     words: int = 1024
+    lanes: int | None = None  # exactly so many
 
 
 def lay_out(
@@ -90,7 +91,7 @@ def lay_out(
 ) -> tuple[Corpus, Int[np.ndarray, " sentence"]]:
     """Lay out tokens that are in sequence. Also returns the unit of each sentence."""
     grains = grains or Grains()
-    lanes = pack(lengths, grains.units)
+    lanes = pack(lengths, grains.units, grains.lanes)
     transcript = np.repeat(np.arange(len(lengths)), lengths)
     position = _ranks(transcript)
     slots = lanes.offsets[transcript] + position

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from .. import runs
+from .. import across, runs
 from ..draws import uniform
 from ..runner import Info
 from ..scalars import Scalar, learnt, starting_value
@@ -56,7 +56,7 @@ class FreshStories:
             lambda: leave_one_out_base(data, state, seating),
             lambda: state.log_base.T[data.tokens.word],
         )
-        state, log_evidence = self.segment(k_stories, data, state, log_base)
+        state, log_evidence = self.segment(across.own(k_stories), data, state, log_base)
         return state, describe(data, state, hyper, mean_base(state, seating), log_evidence)
 
     def segment(
@@ -113,7 +113,7 @@ def redraw_lengths(
 def describe(
     corpus: Corpus, state: State, hyper: Hyper, base: Float[Array, "category word"], log_likelihood: Scalar
 ) -> Info:
-    traced = {"stories": (state.boundary & corpus.units.real).sum(), "log_likelihood": log_likelihood}
+    traced = across.total({"stories": (state.boundary & corpus.units.real).sum(), "log_likelihood": log_likelihood})
     averaged = {
         "boundary": state.boundary.astype(float),
         "category_probability": jax.nn.one_hot(state.category, len(base)),

@@ -9,7 +9,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, PRNGKeyArray
 from numpyro.distributions import Distribution
 
-from .. import runs
+from .. import across, runs
 from ..scalars import Prior, Scalar, redraw
 from ..special import NEVER, log_rising
 
@@ -55,7 +55,7 @@ def redraw_story_lengths(
     """Draw the length distribution's parameters given the stories that are `counted`."""
     cut_off = runs.ends(segment_start).astype(int)
     last = (runs.ends(boundary) & counted).astype(float)
-    whole, partial = jnp.zeros((2, max_length)).at[cut_off, runs.rank(boundary)].add(last)
+    whole, partial = across.total(jnp.zeros((2, max_length)).at[cut_off, runs.rank(boundary)].add(last))
 
     drawn = dict(scalars)
     names = ["stickiness"] if "stickiness" in scalars else ["story_length", "length_shape"]
@@ -85,7 +85,8 @@ def redraw_shares(
         others = shares.at[c].set(0).sum()
 
         def log_likelihood(share: Scalar) -> Scalar:
-            return (log_share_weight(lengths[:, c], share) - log_share_weight(lengths.sum(1), others + share)).sum()
+            terms = log_share_weight(lengths[:, c], share) - log_share_weight(lengths.sum(1), others + share)
+            return across.total(terms.sum())
 
         return shares.at[c].set(redraw(jax.random.fold_in(key, c), shares[c], prior, log_likelihood))
 

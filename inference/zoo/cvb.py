@@ -16,8 +16,9 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .. import sticks
 from ..compiling import compiled
+from ..devices import apart
 from ..draws import pick, uniform
-from ..evidence import in_chunks
+from ..evidence import chunked, in_chunks
 from ..families.words import CONCENTRATION, Words, seeded
 from ..runner import Info
 from ..scalars import Scalar, improve, learnt
@@ -108,11 +109,20 @@ class CVB:
             else:
                 fit = jnp.exp(components.log_topics.T)[word]
             joint = jnp.where(own > 0, (jnp.maximum(state.by_group[group] - own, 0) + pseudo) * fit + 1e-30, 0)
-            total = joint.sum(1)
+            total = jnp.matmul(joint, jnp.ones(joint.shape[1]), precision="highest")
             return joint / total[:, None], count * jnp.log(total / (jnp.maximum(lengths[group] - 1, 0) + pseudo.sum()))
 
-        shares, terms = in_chunks(update, (state.shares, data.group, data.word, data.tokens))
-        state = self._summed(state.parameters, shares, data)
+        def visit(carry: Any, chunk: Any) -> tuple[Any, Scalar]:
+            """Shares are updated in place and summed at once, while they are in the cache."""
+            (shares, by_group, by_word), (number, group, word, count) = carry, chunk
+            own, terms = apart(update((shares[number], group, word, count)))
+            held = own * count[:, None]
+            return (shares.at[number].set(own), by_group.at[group].add(held), by_word.at[word].add(held)), terms.sum()
+
+        shares, *cells = chunked((state.shares, data.group, data.word, data.tokens))
+        start = shares, jnp.zeros_like(state.by_group), jnp.zeros_like(state.by_word)
+        (shares, *sums), terms = lax.scan(visit, start, (jnp.arange(len(shares)), *cells))
+        state = Shares(state.parameters, shares.reshape(state.shares.shape), *sums)
         state = state._replace(
             parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
         )

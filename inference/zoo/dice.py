@@ -7,7 +7,7 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, UInt32
 
-from .. import runs
+from .. import across, runs
 from ..draws import uniform
 from .nesting import Nesting
 
@@ -42,12 +42,12 @@ class Dice(NamedTuple):
     def keys(self, level: int) -> PRNGKeyArray:
         """The one key, or one for each unit."""
         if self.units is None:
-            return self.key
+            return across.own(self.key)
         return jax.vmap(jax.random.fold_in, (0, None))(self.units[level], jax.random.key_data(self.key)[0])
 
     def uniform(self, level: int) -> Float[Array, " unit"]:
         if self.units is None:
-            return uniform(self.key, (self.nesting.size(level),))
+            return uniform(across.own(self.key), (self.nesting.size(level),))
         return jax.vmap(uniform)(self.keys(level))
 
     def uniform_within(self, level: int, group: int | None, holder: Int[Array, " unit"]) -> Float[Array, " unit"]:
@@ -60,5 +60,5 @@ class Dice(NamedTuple):
     def each(self, group: int | None, draw: Callable[..., Any], *tables: Any) -> Any:
         """`draw(key, *tables)`, where the tables lead with the units of the level `group`."""
         if self.units is None or group is None:
-            return draw(self.key, *tables)
+            return draw(across.own(self.key, group), *tables)
         return jax.vmap(draw)(self.keys(group), *tables)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from jaxtyping import PRNGKeyArray
 
+from .. import across
 from ..runner import Info
 from .nesting import Data
 from .state import Mixture, Parameters, Steering
@@ -20,13 +21,15 @@ class EM:
         """The traces are those of the parameters that the step starts from."""
         family, (scalars, weights, components) = self.mixture.family, state
         terms, marginals, counts = self.mixture.label_posterior(data, state).expectations()
-        objective, weights = terms.sum(), dict(weights)
+        uses = marginals[0].sum(0, where=data.observed[:, None]) if self.mixture.structure.chains else counts[0].ravel()
+        log_likelihood, counts, uses = across.total((terms.sum(), counts, uses))
+        objective, weights = log_likelihood, dict(weights)
         for level, rows in self.mixture.rows(data).items():
             objective += rows.log_prior(weights[level], scalars)
             weights[level] = weights[level]._replace(log_rows=rows.mean_rows(counts[level], weights[level], scalars))
         if hyper.components is None:
             objective += family.log_prior(components, scalars)
-            components = family.mode(family.expected_statistics(components, data.values, marginals[0]), scalars)
-        clusters = (marginals[0].sum(0, where=data.observed[:, None]) >= 0.5).sum()
-        traced = {"clusters": clusters, "objective": objective, "log_likelihood": terms.sum()}
+            statistics = family.expected_statistics(components, data.values, marginals[0])
+            components = family.mode(family.pooled(statistics), scalars)
+        traced = {"clusters": (uses >= 0.5).sum(), "objective": objective, "log_likelihood": log_likelihood}
         return Parameters(scalars, weights, components), Info(traced, {})

@@ -7,6 +7,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import PRNGKeyArray
 
+from .. import across
 from ..devices import seldom
 from ..families import nonconjugate
 from ..runner import Info
@@ -38,8 +39,8 @@ class Gibbs:
         drawn = self.redraw_parameters(k_parameters, state, data, hyper)
         traced = learnt(drawn.scalars, hyper.priors) | self.mixture.clusters_in_use(data, state.labels)
         if (boundary := drawn.weights[0].boundary) is not None:
-            traced["segments"] = (boundary & data.nesting.real[1]).sum()
-        return state._replace(parameters=drawn), Info(traced | {"log_likelihood": log_evidence}, {})
+            traced["segments"] = across.total((boundary & data.nesting.real[1]).sum())
+        return state._replace(parameters=drawn), Info(traced | {"log_likelihood": across.total(log_evidence)}, {})
 
     def redraw_labels(
         self, key: PRNGKeyArray, state: MixtureState, data: Data, hyper: Steering
@@ -55,10 +56,10 @@ class Gibbs:
             return state, log_evidence
 
         completed = mixture.family.completed(
-            k_gaps, state.parameters.components, data.values, mixture.component(data, labels)
+            across.own(k_gaps), state.parameters.components, data.values, mixture.component(data, labels)
         )
         state = state._replace(completed=completed)
-        if mixture.structure.is_flat and mixture.atoms > 1 and hyper.nonconjugate is None:
+        if mixture.structure.is_flat and mixture.atoms > 1 and hyper.nonconjugate is None and not across.is_spread():
             attempt = jax.random.bernoulli(k_coin, min(max(_SPLIT_POINTS / len(labels[0]), 0.02), 0.25))
             moved = seldom(attempt, lambda: split_or_merge(k_split, mixture, data, state), labels[0])
             state = state._replace(labels=(moved, *labels[1:]))
@@ -77,9 +78,9 @@ class Gibbs:
                 k_components, hyper.nonconjugate, components, family.mean(moments, scalars), moments
             )
         elif hyper.components is None:
-            statistics = self.mixture.statistics(data, state)
-            scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors)
-            components = family.draw(k_components, statistics, scalars)
+            statistics, group = self.mixture.statistics(data, state), self.mixture.structure.components.group
+            scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors, group)
+            components = family.draw(across.own(k_components, group), statistics, scalars)
         return Parameters(
             jax.tree.map(lambda new, old: jnp.where(hyper.learn, new, old), scalars, before), weights, components
         )

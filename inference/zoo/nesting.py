@@ -72,9 +72,15 @@ class Spans(NamedTuple):
     counts: Int[Array, " count"]  # 0 up to the largest known number of segments
 
 
-def spans_of(lengths: Int[np.ndarray, " group"], max_length: int, counts: Int[np.ndarray, " group"] | None) -> Spans:
-    corpus, slot = lay_out(np.zeros(0, int), np.zeros(0, int), lengths, 1, 1, counts, Grains(1, 4, 1, 1, 1))
-    padded = np.pad(slot, (0, padded_size(len(slot)) - len(slot)), constant_values=len(corpus.units.real))
+def spans_of(
+    lengths: Int[np.ndarray, " group"],
+    max_length: int,
+    counts: Int[np.ndarray, " group"] | None,
+    grains: Grains | None = None,
+    room: int | None = None,
+) -> Spans:
+    corpus, slot = lay_out(np.zeros(0, int), np.zeros(0, int), lengths, 1, 1, counts, grains or Grains(1, 4, 1, 1, 1))
+    padded = np.pad(slot, (0, (room or padded_size(len(slot))) - len(slot)), constant_values=len(corpus.units.real))
     sizes = min(max_length, bucket(lengths.max())), 1 if counts is None else counts.max() + 1
     return Spans(corpus, padded, *map(np.arange, sizes))  # type: ignore[arg-type]
 
@@ -91,30 +97,49 @@ def padded_size(units: int) -> int:
     return bucket(units + 1, 4)
 
 
-def nest(structure: Structure, owners: Sequence[Int[np.ndarray, " _unit"]]) -> Nesting:
+def nest(
+    structure: Structure,
+    owners: Sequence[Int[np.ndarray, " _unit"]],
+    rooms: Sequence[int] | None = None,
+    lanes: Mapping[int, tuple[int, int]] | None = None,
+) -> Nesting:
     """Lay out levels whose members are side by side. The last owner is the root, and no unit is empty."""
     sizes = [*map(len, owners), int(owners[-1][-1]) + 1]
-    padded = [padded_size(size) for size in sizes]
-    owner = [np.pad(own, (0, padded[m] - sizes[m]), constant_values=padded[m + 1] - 1) for m, own in enumerate(owners)]
-    steps = {}
-    for stage in structure.stages():
-        if structure.is_chain(stage):
-            sequence = np.arange(sizes[stage.start])
-            apart = (
-                structure.joined and not structure.layers[-1].dynamics
-            )  # the outermost groups, whatever their labels
-            for level in stage[:-1] if apart else stage:
-                sequence = owners[level][sequence]
-            steps[stage.start] = _steps(sequence, padded[stage.start])
-    real: Any = tuple(np.arange(room) < size for size, room in zip(sizes, padded, strict=True))
+    rooms, lanes = rooms or list(map(padded_size, sizes)), lanes or lane_shapes(structure, owners)
+    owner = [np.pad(own, (0, rooms[m] - sizes[m]), constant_values=rooms[m + 1] - 1) for m, own in enumerate(owners)]
+    steps = {m: _steps(sequence, rooms[m], *lanes[m]) for m, sequence in _sequences(structure, owners).items()}
+    real: Any = tuple(np.arange(room) < size for size, room in zip(sizes, rooms, strict=True))
     return Nesting(tuple(own.astype(np.int32) for own in owner), real, steps)  # type: ignore[misc]
 
 
-def _steps(sequence: Int[np.ndarray, " unit"], room: int) -> Steps:
-    lengths, units = np.bincount(sequence), np.arange(len(sequence))
-    lanes = pack(lengths, 4, min(bucket(len(units) // lengths.max()), 4096 if devices.on_accelerator() else 64))
+def lane_shapes(
+    structure: Structure, owners: Sequence[Int[np.ndarray, " _unit"]], number: int | None = None
+) -> dict[int, tuple[int, int]]:
+    """The number and the length of each chain's lanes."""
+    found, most = {}, 4096 if devices.on_accelerator() else 64
+    for level, sequence in _sequences(structure, owners).items():
+        lengths = np.bincount(sequence)
+        found[level] = pack(lengths, 4, number or min(bucket(len(sequence) // lengths.max()), most))[:2]
+    return found
+
+
+def _sequences(structure: Structure, owners: Sequence[np.ndarray]) -> dict[int, Int[np.ndarray, " _unit"]]:
+    """By the lowest level of each chain: the sequence that each of its units is in."""
+    found, apart = (
+        {},
+        structure.joined and not structure.layers[-1].dynamics,
+    )  # the outermost groups, whatever their labels
+    for stage in filter(structure.is_chain, structure.stages()):
+        found[stage.start] = np.arange(len(owners[stage.start]))
+        for level in stage[:-1] if apart else stage:
+            found[stage.start] = owners[level][found[stage.start]]
+    return found
+
+
+def _steps(sequence: Int[np.ndarray, " unit"], room: int, number: int, length: int) -> Steps:
+    lanes, units = pack(np.bincount(sequence), 4, number), np.arange(len(sequence))
     lane, step = np.divmod(lanes.offsets[sequence] + units - np.searchsorted(sequence, sequence), lanes.length)
-    visited: Any = np.full((lanes.length, lanes.number), room - 1, np.int32)
+    visited: Any = np.full((length, number), room - 1, np.int32)
     visited[step, lane] = units
-    place: Any = np.pad(step * lanes.number + lane, (0, room - len(units))).astype(np.int32)
+    place: Any = np.pad(step * number + lane, (0, room - len(units))).astype(np.int32)
     return Steps(visited, place)

@@ -10,6 +10,7 @@ from jaxtyping import Array, ArrayLike, Float, Int
 
 from ..compiling import compiled
 from ..families.family import Family
+from .dice import Dice
 from .nesting import Data, Labels
 from .state import Mixture, Parameters
 
@@ -29,6 +30,12 @@ def filtered(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, 
 @compiled(0)
 def best_path(mixture: Mixture, data: Data, parameters: Parameters) -> Labels:
     return mixture.label_posterior(data, parameters).draw(None)[0]
+
+
+@compiled(0)
+def drawn(mixture: Mixture, data: Data, parameters: Parameters, seed: int) -> Labels:
+    posterior = mixture.label_posterior(data, parameters)
+    return posterior.draw(posterior.quantiles(Dice(jax.random.key(seed), data.nesting)))[0]
 
 
 @compiled(0)

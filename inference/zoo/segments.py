@@ -15,7 +15,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float
 
-from .. import runs, tables
+from .. import across, runs, tables
 from ..draws import log_dirichlet
 from ..news import paths
 from ..news.lengths import Lengths
@@ -54,7 +54,7 @@ class Segments:
         gaps = jnp.zeros((len(log_shares), 2)).at[group, weights.boundary.astype(int)].add(inner)
 
         def log_cuts(x: Scalar) -> Scalar:  # with the rates summed out
-            return (log_rising(x - 1, gaps[:, 0]) - log_rising(x, gaps.sum(1))).sum()
+            return across.total((log_rising(x - 1, gaps[:, 0]) - log_rising(x, gaps.sum(1))).sum())
 
         length = redraw(d_shared.fold(1).key, scalars["segment_length"], priors["segment_length"], log_cuts)
         log_rates = d_rates.each(2, log_dirichlet, gaps + jnp.stack([length - 1, 1]))
@@ -74,7 +74,9 @@ class Segments:
         tilt = size * scalars["base"] if "base" in scalars else 1
 
         def log_likelihood(x: Scalar) -> Scalar:
-            return (log_polya(jnp.log(x * tilt), informing).sum(1) - log_rising(size * x, informing.sum(1))).sum()
+            return across.total(
+                (log_polya(jnp.log(x * tilt), informing).sum(1) - log_rising(size * x, informing.sum(1))).sum()
+            )
 
         shared = redraw(d_shared.key, scalars["concentration"], priors["concentration"], log_likelihood)
         log_shares = d_shares.each(2, log_dirichlet, shared * tilt + informing)

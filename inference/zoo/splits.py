@@ -59,7 +59,9 @@ def split_or_merge(key: PRNGKeyArray, mixture: Mixture, data: Data, state: Mixtu
     def log_prior(counts: Float[Array, " label"]) -> Scalar:
         pair = counts[jnp.array([kept, other])]
         if order is None:
-            return log_polya(rows.log_pseudo_counts(state.parameters.weights[0], scalars)[jnp.array([kept, other])], pair).sum()
+            return log_polya(
+                rows.log_pseudo_counts(state.parameters.weights[0], scalars)[jnp.array([kept, other])], pair
+            ).sum()
         return log_polya(0.0, pair).sum() + sticks.log_marginal(counts, order.ravel(), rows.law(scalars))
 
     def log_joint(side: Array) -> Scalar:

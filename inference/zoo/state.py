@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import jax.numpy as jnp
 from jaxtyping import Array, Int
 
+from .. import across
 from ..families.family import Family, Owner
 from ..families.nonconjugate import Nonconjugate
 from ..scalars import Prior, starting_value
@@ -76,7 +77,8 @@ class Mixture:
 
     def statistics(self, data: Data, state: MixtureState) -> Any:
         values = data.values if state.completed is None else state.completed
-        return self.family.statistics(values, self.component(data, state.labels), self.components(data))
+        own = self.family.statistics(values, self.component(data, state.labels), self.components(data))
+        return self.family.pooled(own) if self.structure.components.group is None else own
 
     def label_posterior(self, data: Data, parameters: Parameters) -> LabelPosterior:
         """Exact under a mask's table. Under the mask "once", it is the unmasked chain's."""
@@ -109,5 +111,7 @@ class Mixture:
             group, counted = self.structure.owner(level).group, data.nesting.real[level] if level else data.observed
             used = jnp.zeros((data.nesting.size(group), self.structure.clusters(level)), bool)
             used = used.at[data.nesting.ancestor(level, group), self.cluster(data, labels, level)].max(counted)
-            found[named("clusters", level)] = used.sum()
+            found[named("clusters", level)] = (
+                (across.total(used.astype(int)) > 0).sum() if group is None else across.total(used.sum())
+            )
         return found

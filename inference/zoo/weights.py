@@ -16,7 +16,7 @@ import jax.numpy as jnp
 from jax.scipy.special import gammaln
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
-from .. import masks, sticks, tables
+from .. import across, masks, sticks, tables
 from ..devices import apart
 from ..draws import log_dirichlet
 from ..scalars import Prior, Scalar, redraw
@@ -83,7 +83,8 @@ class Rows:
         if self.layer.dynamics == "block":
             copied = self.copies(d_copies.uniform(self.level), labels, weights, scalars)
             scalars |= self._redraw_block_stickiness(d_scalars.key, labels, copied, scalars, priors)
-        counts = self.counts(labels, copied)
+        own = self.counts(labels, copied)
+        counts = across.total(own) if group is None else own
         exposure = self._exposure(d_copies.fold(1), labels, copied, weights, scalars) if self.mask else None
 
         scope = self.structure.scope(self.level).group
@@ -93,11 +94,15 @@ class Rows:
             order, law, log_rows = self._redraw_sticks(d_sticks, counts, weights, scalars, priors)
             return Weights(log_rows, None, order), scalars | law
         if weights.log_shared is not None and dice.moves(scope):
-            informing = self.pooled(self._tables(d_tables, counts, weights, scalars))
+            informing = self.pooled(self._tables(d_tables, own, weights, scalars))
+            informing = across.total(informing) if scope is None else informing
             if exposure is None:
                 order, law, log_shared = self._redraw_sticks(d_sticks, informing, weights, scalars, priors)
             else:
-                order, (law, log_shared) = None, self._redraw_base(d_sticks, informing, exposure, weights, scalars, priors)
+                order, (law, log_shared) = (
+                    None,
+                    self._redraw_base(d_sticks, informing, exposure, weights, scalars, priors),
+                )
             weights, scalars = Weights(weights.log_rows, log_shared, order), scalars | law
         posterior = jnp.exp(self.log_pseudo_counts(weights, scalars)) + counts
         if exposure is None:
@@ -167,14 +172,14 @@ class Rows:
 
     def _redraw_sticks(
         self, dice: Dice, counts: Array, weights: Weights, scalars: Scalars, priors: Mapping[str, Prior]
-    ) -> tuple[Array, Scalars, Array]:
+    ) -> tuple[Any, Scalars, Array]:
         """Swap labels and draw the sticks' law, both with the sticks summed out, and then draw the log weights."""
         (d_swaps, d_law, d_sticks), scope = dice.split(3), self.structure.scope(self.level).group
         order, law, names = weights.order, self.law(scalars), self._law_names
         assert order is not None
         if self.layer.prior == "sticks":
             order = d_swaps.each(scope, partial(sticks.swap, law=law), counts, order)
-        law = sticks.redraw_law(d_law.key, counts, order, law, (priors[names[0]], priors.get(names[1])))
+        law = sticks.redraw_law(d_law.key, counts, order, law, (priors[names[0]], priors.get(names[1])), scope)
         drawn = {name: x for name, x in zip(names, law, strict=True) if x is not None}
         return order, drawn, d_sticks.each(scope, partial(sticks.draw_weights, law=law), counts, order)
 
@@ -204,7 +209,9 @@ class Rows:
         def log_likelihood(x: Scalar) -> Scalar:
             return (gammaln(x) - size * gammaln(x / size) + x * log_shared.mean(-1)).sum()
 
-        return {"concentration": redraw(d_scalar.key, concentration, priors["concentration"], log_likelihood)}, log_shared
+        return {
+            "concentration": redraw(d_scalar.key, concentration, priors["concentration"], log_likelihood)
+        }, log_shared
 
     def _log_masses(self, weights: Weights, scalars: Scalars) -> tuple[Table, Table]:
         """The pseudo-counts in two parts: from the base, and from stickiness."""
@@ -235,6 +242,8 @@ class Rows:
     def _tables(self, dice: Dice, counts: Table, weights: Weights, scalars: Scalars) -> Table:
         """How many draws of each cell went back to the base. Those due to stickiness say nothing of it."""
         cell, rank, real = tables.line_up(counts.ravel(), self.data.nesting.size(self.level))
+        if self.layer.sharing.group is None and across.is_spread():  # other devices' customers come first
+            rank += across.earlier(counts).ravel()[cell]
         log_base, log_stay = self._log_masses(weights, scalars)
         share, mass = (
             jnp.broadcast_to(x, counts.shape).ravel()[cell]
@@ -268,7 +277,7 @@ class Rows:
 
             def log_ratio(x: Scalar, name: str = name, current: tuple[Array, Array] = current) -> Scalar:
                 cells, rows = terms(scalars | {name: x})  # differences first, so that float32 suffices
-                return ((cells - current[0]).sum(-1) + rows - current[1]).sum()
+                return across.total(((cells - current[0]).sum(-1) + rows - current[1]).sum(), self.layer.sharing.group)
 
             scalars[name] = redraw(jax.random.fold_in(key, i), scalars[name], priors[name], log_ratio)
         return scalars
@@ -280,7 +289,7 @@ class Rows:
         chooses = ~self.data.nesting.restarts(self.structure, labels, self.level)
         if self.mask == "once":
             chooses = Told(self.structure, self.data, labels).chooses
-        stays, moves = (chooses & copied).sum(), (chooses & ~copied).sum()
+        stays, moves = across.total(((chooses & copied).sum(), (chooses & ~copied).sum()))
 
         def log_likelihood(x: Scalar) -> Scalar:
             stay = stickiness({name: x}, self.level)

@@ -111,13 +111,11 @@ class Fitting:
             replace(self, seed=(self.seed + c) % 2**32).em(restarts=restarts, init=init).thinned for c in range(chains)
         )
         states = [self._state({name: x[0, 0] for name, x in start.items()}) for start in starts]
-        if warmup:
-            states = self._sampler.run(states, 0, warmup, "Warming up").states
-        return self._draw(states, warmup, draws, keep)
+        return self._draw(states, 0, warmup, draws, keep)
 
     def resume(self, earlier: Draws, more: int) -> Draws:
         states = [self._state({name: x[c] for name, x in earlier.state.items()}) for c in range(earlier.shape[0])]
-        return self._draw(states, earlier.sweeps, more, earlier.keep)
+        return self._draw(states, earlier.sweeps, 0, more, earlier.keep)
 
     def extend(self, earlier: Draws, **options: Any) -> Draws:
         """Refit from `first` on. The epochs before give a new feature what they give any that they lack."""
@@ -157,22 +155,14 @@ class Fitting:
     def _sampler(self) -> Runner:
         return Runner(MixtureGibbs(), jax.device_put(self._every), self.smoothing, self.seed, self.report)  # type: ignore[arg-type]
 
-    def _draw(self, states: list[Clusters], done: int, draws: int, keep: int) -> Draws:
+    def _draw(self, states: list[Clusters], done: int, warmup: int, draws: int, keep: int) -> Draws:
         def kept(state: Clusters) -> Arrays:
             arrays = self._arrays(self._every, jax.device_get(state), np.zeros(len(self.stream.epochs), int))
             return {name: arrays[name] for name in ("log_weights", "log_topics")}
 
-        run = self._sampler.run(states, done, draws, "Sampling", keep, kept)
-        return Draws(
-            "gibbs",
-            self.seed,
-            done + draws,
-            keep,
-            run.traces,
-            {},
-            run.thinned,
-            {k: x[:, -1] for k, x in run.thinned.items()},
-        )
+        run = self._sampler.sample(states, done, warmup, draws, keep, kept)
+        last = {name: x[:, -1] for name, x in run.thinned.items()}
+        return Draws.of_gibbs(run, self.seed, done + warmup, draws, keep, state=last)
 
     def _starts(self, batch: Batch, restarts: int, init: Any) -> list[Clusters]:
         """In two halves where that can be, which run side by side."""

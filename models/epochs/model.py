@@ -1,5 +1,6 @@
 """The verbs that TMM, MM and PLSA share."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from numbers import Real
@@ -8,9 +9,10 @@ from typing import Any, ClassVar, Self
 from stickzoo.data import Grouped, InputError, as_counts, notify
 from stickzoo.inference import Prior, Report, progress_bar
 
+from ..checkpoint import Checkpoint
 from ..dos import DoS
 from ..fit import Fit, announced
-from ..priors import checked_options, checked_seed, printed, replaced, whole
+from ..priors import Settings, checked_options, checked_seed, listing_options, printed, replaced, whole
 from ..results import Draws, Simulation
 from .estimate import Estimate
 from .fitting import Fitting
@@ -19,11 +21,11 @@ from .simulation import simulate
 from .stream import Stream, joined
 
 _EM = ("restarts", "steps", "tol", "init")
-_GIBBS = ("chains", "warmup", "draws", "keep", "restarts", "init")
+_GIBBS = ("chains", "warmup", "draws", "keep", "restarts", "init", "checkpoint")
 
 
 @dataclass(frozen=True, repr=False)
-class EpochModel:
+class EpochModel(Settings):
     _DOS: ClassVar[str]
     _ASPECTS: ClassVar[bool] = False  # whether each token has its own label
 
@@ -65,6 +67,7 @@ class EpochModel:
         sizes = whole("instances", instances, 1), whole("vocabulary", vocabulary, 1), whole("words", words, 1)
         return simulate(self, None if epochs is None else whole("epochs", epochs, 1), *sizes, checked_seed(seed))
 
+    @listing_options
     def fit(
         self,
         data: Any,
@@ -80,6 +83,7 @@ class EpochModel:
         keep: int | None = None,
         init: Any = None,
         progress: bool | Report = True,
+        checkpoint: str | os.PathLike[str] | None = None,
     ) -> Fit:
         """Fit count vectors or texts, such as those of `read_epochs`, or `Grouped.from_counts(counts, {"epoch": ids})`.
 
@@ -98,6 +102,7 @@ class EpochModel:
             draws=draws,
             keep=keep,
             init=init,
+            checkpoint=checkpoint,
         )
         stream = self._stream(data)
         if isinstance(init, Fit):
@@ -112,7 +117,7 @@ class EpochModel:
             raise InputError(
                 f"there are more clusters than instances: {self._clusters} were asked for, and {where} {most}"
             )
-        with progress_bar(progress) as report:
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
             result = getattr(self._fitting(stream, checked_seed(seed), report), method)(**options)
         return announced(Fit(self, stream.view.data, result))
 
@@ -150,6 +155,9 @@ class EpochModel:
 
     def _priors(self) -> dict[str, Prior]:
         return {}
+
+    def _check(self, data: Grouped) -> None:
+        self._stream(data)
 
     def _reader(self, data: Grouped, draws: Draws) -> EpochReader:
         return EpochReader(self, Estimate(self._stream(data), draws, self._ASPECTS))

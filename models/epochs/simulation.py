@@ -3,13 +3,11 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-import jax
 import numpy as np
-from numpyro import handlers
 
 from stickzoo.data import Grouped, View
-from stickzoo.inference import compiled
 
+from .. import tracing
 from ..results import Arrays, Simulation
 
 if TYPE_CHECKING:
@@ -29,14 +27,10 @@ def simulate(
         counts, {"epoch": epoch} if epochs else (), vocabulary=[f"w{i}" for i in range(features)]
     )
 
-    def draw(key: jax.Array) -> dict[str, jax.Array]:
-        trace = handlers.trace(handlers.seed(model.program, key)).get_trace(blank, observed=False)
-        return {name: site["value"] for name, site in trace.items()}
-
     if hasattr(model, "alpha"):
         sites = _drifting(np.random.default_rng(seed), epoch, model._clusters, features, words)
     else:
-        sites = jax.device_get(compiled()(draw)(jax.random.key(seed)))
+        sites = tracing.simulated(model, blank, seed)
     label = sites["weights"].argmax(1) if model._ASPECTS else sites.pop("label")
     data = replace(blank, values=sites.pop("words").astype(np.int32))
     return Simulation(data, View(data, (1,)).ids(1).assign(label=label), sites)

@@ -1,14 +1,30 @@
 """A Gibbs fit of the news model: search for the categories, warm up, then draw from the exact kernel."""
 
 from dataclasses import replace
+from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool, Int
 
 from stickzoo.data import InputError
-from stickzoo.inference import NEVER, Corpus, Hyper, Report, Runner, State, bucket
+from stickzoo.inference import (
+    NEVER,
+    Corpus,
+    FreshStories,
+    Hyper,
+    Report,
+    Runner,
+    Spread,
+    State,
+    bucket,
+    quietly,
+    transcript_parts,
+)
 
+from ..kernel import Sweep
+from ..mesh import Devices
 from ..priors import whole
 from ..results import Arrays, Draws
 from .plan import MOST_CELLS, Plan
@@ -33,11 +49,13 @@ def sample(
     warmup: int | None = None,
     draws: int | None = None,
     keep: int = 20,
+    devices: Devices | None = None,
 ) -> tuple[Plan, Draws]:
     """Also returns the plan with the sizes that warm-up chose, or the `nested` one if it found sub-topics."""
     chains, keep = whole("chains", chains, 1), whole("keep", keep, 1)
     # Small data gets more sweeps, which it needs, and which cost little.
     usual = min(max(500_000 // (len(plan.text.transcript) * (1 if plan.known_counts is None else 4)), 100), 400)
+    usual = devices.largest([usual])[0] if devices else usual
     draws = usual if draws is None else whole("draws", draws, 1)
     warmup = None if warmup is None else whole("warmup", warmup, 0)
     restarts = min(plan.categories, 2) if restarts is None else whole("restarts", restarts, 1)
@@ -51,10 +69,17 @@ def sample(
     if plan.recurring:
         plan, states = _let_stories_recur(plan, corpus, slots, states)
     runner = _runner(plan, corpus, seed, report)
-    if warmup > SEARCH:
-        states = runner.run(states, done, warmup - SEARCH, "Warming up").states
-        done += warmup - SEARCH
-    return plan, _draw(plan, runner, slots, states, done, draws, keep)
+    if devices is not None:
+        parts = transcript_parts(
+            corpus, slots, plan.text, plan.max_length, devices.parts(len(plan.text.lengths)), devices.largest
+        )
+        kernel = plan.fresh_kernel()
+        assert isinstance(kernel, FreshStories)
+        done, counts = devices.largest([done, kernel.counts])
+        runner = replace(runner, spread=Spread(devices.all, parts, replace(kernel, counts=counts)))
+    found = _draw(plan, runner, slots, states, done, max(warmup - SEARCH, 0), draws, keep)
+    marks = {"processes": np.full(chains, jax.process_count())} if devices and devices.span_processes else {}
+    return plan, replace(found, means=found.means | marks)
 
 
 def resume(plan: Plan, earlier: Draws, more: int, report: Report) -> Draws:
@@ -62,7 +87,27 @@ def resume(plan: Plan, earlier: Draws, more: int, report: Report) -> Draws:
     states = [
         _restore({name: x[c] for name, x in earlier.state.items()}, corpus, slots) for c in range(earlier.shape[0])
     ]
-    return _draw(plan, _runner(plan, corpus, earlier.seed, report), slots, states, earlier.sweeps, more, earlier.keep)
+    return _draw(
+        plan, _runner(plan, corpus, earlier.seed, report), slots, states, earlier.sweeps, 0, more, earlier.keep
+    )
+
+
+def as_kernel(plan: Plan, like: dict[str, Any], seed: int) -> Sweep:
+    """Its draws have the shapes of `like`."""
+    plan, states, _ = _search(plan, None, 1, min(plan.categories, 2), SEARCH, seed, quietly)
+    corpus, slots = plan.lay_out()
+    if plan.recurring:
+        plan, states = _let_stories_recur(plan, corpus, slots, states)
+
+    def sites(_: Any, state: State) -> dict[str, Any]:
+        found = state.scalars | {name: x for name, x in state._asdict().items() if x is not None}
+        found |= {name: found[name][..., : len(plan.text.vocabulary)] for name in _BY_WORD if name in found}
+        found |= {name: found[name][slots] for name in LABELS if name in found}
+        lengths = jnp.zeros((len(plan.text.lengths), plan.categories), int)
+        found["category_lengths"] = lengths.at[plan.text.transcript, found["category"]].add(1)
+        return {name: found[name].astype(x.dtype) for name, x in like.items()}
+
+    return Sweep(_runner(plan, corpus, seed, quietly), states[0], sites)
 
 
 def presses_on(max_length: int, boundary: Bool[np.ndarray, "... sentence"]) -> bool:
@@ -131,21 +176,22 @@ def _draw(
     slots: Int[np.ndarray, " sentence"],
     states: list[State],
     done: int,
+    warmup: int,
     draws: int,
     keep: int,
 ) -> Draws:
     fields = LABELS if plan.recurring else LABELS[:2]
-    run = runner.run(states, done, draws, "Sampling", keep, fields)
+    run = runner.sample(states, done, warmup, draws, keep, fields)
     last = jax.tree.map(lambda *leaves: np.stack(leaves), *run.states)._asdict()
     state = last.pop("scalars") | {name: x for name, x in last.items() if x is not None}
     state |= {name: state[name][:, : len(plan.text.words)] for name in _BY_TOKEN if name in state}
     words = len(plan.text.vocabulary)
-    return Draws(
-        method="gibbs",
-        seed=runner.seed,
-        sweeps=done + draws,
-        keep=keep,
-        traces=run.traces,
+    return Draws.of_gibbs(
+        run,
+        runner.seed,
+        done + warmup,
+        draws,
+        keep,
         means=by_sentence(run.means, slots, words, axis=1),
         thinned=by_sentence(run.thinned, slots, words, axis=2),
         state=by_sentence(state, slots, words, axis=1),

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from functools import partial
@@ -12,17 +13,32 @@ import numpy as np
 import numpyro.distributions as dist
 import pandas as pd
 from numpy.typing import ArrayLike
-from numpyro import handlers
 
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
-from stickzoo.inference import Prior, Report, compiled, progress_bar
+from stickzoo.inference import Prior, Report, progress_bar
 
 from .. import seeds as seeding
+from .. import tracing
+from ..checkpoint import Checkpoint
 from ..counts import Counts, checked_counts, known_counts
 from ..dos import DoS
 from ..fit import Fit, announced
 from ..fixed import Fixed
-from ..priors import DP, PitmanYor, checked, checked_options, checked_seed, printed, replaced, same_settings, whole
+from ..kernel import Sweep
+from ..mesh import Devices
+from ..priors import (
+    DP,
+    PitmanYor,
+    Settings,
+    checked,
+    checked_options,
+    checked_seed,
+    listing_options,
+    printed,
+    replaced,
+    same_settings,
+    whole,
+)
 from ..results import Draws, Simulation
 from ..seeds import SeedWords
 from . import em, gibbs
@@ -40,12 +56,15 @@ _DEFAULTS = {
     "concentration": (50, 1.5),
     "passage_concentration": (300, 1.5),
 }
-_OPTIONS = {"gibbs": ("chains", "warmup", "draws", "keep", "restarts"), "em": ("restarts", "steps", "tol", "init")}
+_OPTIONS = {
+    "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "checkpoint", "devices"),
+    "em": ("restarts", "steps", "tol", "init"),
+}
 _MOST_CATEGORIES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class News:
+class News(Settings):
     """Cut transcripts into categories that come in a fixed order, each a run of stories (Mitra, 2015).
 
         background ~ Dir(1);  base_c ~ Dir(category_concentration x background)
@@ -149,9 +168,8 @@ class News:
         if self.components is not None:
             raise InputError("fixed topics have no categories until they are fitted, so there is no program for them")
         plan = self._plan(Transcripts.of(data))
-        max_clusters = plan.max_clusters or max(len(plan.text.transcript) // (4 * plan.categories), 8)
         words = plan.text.words if observed else None
-        sizes = plan.categories, plan.max_length, max_clusters if self.recurring else None
+        sizes = plan.categories, plan.max_length, self._room(plan.text)
         signals = plan.signals.cues(plan.text), plan.signals.vectors(plan.text)
         news_program(plan.text, words, plan.priors, *sizes, plan.known_counts, *signals, plan.seeds)
 
@@ -161,32 +179,44 @@ class News:
         """Draw transcripts of `sentences` sentences of `words` words, with their true labels and parameters."""
         if self.stories is not None:
             raise InputError("a known number of stories is an observation; simulate from replace(stories=None)")
-        shape = whole("transcripts", transcripts, 1), whole("sentences", sentences, 1), whole("words", words, 1)
-        transcript, sentence, _ = np.indices(shape).reshape(3, -1)
-        names = [f"w{i}" for i in range(whole("vocabulary", vocabulary, 1))]
-        grouped = partial(
-            Grouped.from_arrays, groups={"transcript": transcript, "sentence": sentence}, vocabulary=names
-        )
-
-        def draw(key: jax.Array) -> dict[str, jax.Array]:
-            trace = handlers.trace(handlers.seed(self.program, key)).get_trace(grouped(0 * sentence), observed=False)
-            return {name: site["value"] for name, site in trace.items()}
-
-        sites = jax.device_get(compiled()(draw)(jax.random.key(checked_seed(seed))))
+        blank = _blank(transcripts, sentences, words, vocabulary)
+        transcript, sentence = np.indices((transcripts, sentences)).reshape(2, -1)
+        sites = tracing.simulated(self, blank, seed)
         boundary, category = sites.pop("boundary") > 0, sites.pop("category")
         label = np.cumsum(boundary) - 1
         if self.recurring:
             label = pd.factorize(category * sites["log_weights"].shape[1] + sites.pop("story"))[0]
         labels = {
-            "transcript": transcript[::words],
-            "sentence": sentence[::words],
+            "transcript": transcript,
+            "sentence": sentence,
             "story": (np.cumsum(boundary.reshape(transcripts, -1), axis=1) - 1).ravel(),
             "category": np.array(self._names)[category],
             "label": label,
             "label_2": category,
         }
-        return Simulation(grouped(sites.pop("words")), pd.DataFrame(labels), sites)
+        return Simulation(dataclasses.replace(blank, values=sites.pop("words")), pd.DataFrame(labels), sites)
 
+    def prior_check(
+        self, data: Texts | None = None, *, transcripts: int = 10, sentences: int = 100, draws: int = 200, seed: int = 0
+    ) -> pd.DataFrame:
+        """What the prior implies for transcripts of these sizes: each draw's stories and their mean length."""
+        if self.stories is not None:
+            raise InputError("a known number of stories is an observation; check replace(stories=None)")
+        text = Transcripts.of(_blank(transcripts, sentences, 1, 2) if data is None else data)
+        stories = tracing.implied(self, text.data, lambda sites: (sites["boundary"] > 0).sum(), draws, seed)
+        return pd.DataFrame({"stories": stories, "segment_length": len(text.transcript) / stories}).rename_axis("draw")
+
+    def kernel(self, data: Texts, *, seed: int = 0) -> Sweep:
+        """The Gibbs sweep on this data, for `numpyro.infer.MCMC`. It draws the sites of `program`."""
+        text = Transcripts.of(data)
+        if self.subtopics or text.data._vectors is not None:
+            raise InputError("with sub-topics or vectors the sweep sums out some of the program's sites; use fit")
+        like = jax.eval_shape(lambda key: tracing.sites(self, text.data, key), jax.random.key(0))
+        del like["words"]
+        plan = dataclasses.replace(self._plan(text), may_widen=False, max_clusters=self._room(text))
+        return gibbs.as_kernel(plan, like, checked_seed(seed))
+
+    @listing_options
     def fit(
         self,
         data: Texts,
@@ -202,12 +232,15 @@ class News:
         tol: float | None = None,
         init: pd.DataFrame | ArrayLike | None = None,
         progress: bool | Report = True,
+        checkpoint: str | os.PathLike[str] | None = None,
+        devices: int | str | Sequence[Any] | None = None,
     ) -> Fit:
         """Fit `Grouped` data, or transcripts in any form that `stickzoo.segment` takes.
 
         `method="gibbs"`, the default, takes `chains`, `warmup`, `draws`, `keep` (draws of the labels to store per
         chain) and `restarts` (starts tried per chain). `method="em"` is the paper's GI-BGS, and the default with
         fixed topics. It takes `restarts`, `steps`, `tol` (0 runs every step) and `init` (topics to start from).
+        `checkpoint`, `devices` and `progress` are as for the zoo's models.
         """
         method = method or ("gibbs" if self.components is None else "em")
         options = checked_options(
@@ -221,6 +254,8 @@ class News:
             steps=steps,
             tol=tol,
             init=init,
+            checkpoint=checkpoint,
+            devices=devices,
         )
         if method == "gibbs" and self.components is not None:
             raise InputError("fixed topics have no categories, which only method='em' can give them")
@@ -233,8 +268,10 @@ class News:
             notify(notice)
         if text.data.levels > 3:
             notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
+        if (mesh := Devices.of(options.pop("devices", None))) is not None:
+            return self._spread_fit(text, mesh, seed, progress, options)
 
-        with progress_bar(progress) as report:
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
             if method == "gibbs":
                 nested = self.replace(subtopics=True) if self._may_have_subtopics else None
                 plan, result = gibbs.sample(
@@ -249,6 +286,17 @@ class News:
             notify("method='em' is the paper's algorithm, in which stories recur, so this fit has recurring=True")
         return announced(Fit(model, text.data, result))
 
+    def _spread_fit(self, text: Transcripts, mesh: Devices, seed: int, progress: Any, options: dict[str, Any]) -> Fit:
+        if self.recurring or self.subtopics or text.data._vectors is not None:
+            raise InputError("recurring stories, sub-topics and sentence vectors run on one device")
+        text, model = Transcripts(mesh.in_common_words(text.data)), mesh.in_common_units(self, text.data)
+        if mesh.span_processes:
+            model = model.replace(max_length=mesh.largest([model._plan(text).max_length])[0])
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
+            mesh.check_alike("model and options", (model.replace(stories=None), self.stories is None, seed, options))
+            plan, result = gibbs.sample(model._plan(text), None, seed, report, devices=mesh, **options)
+        return announced(Fit(model.replace(max_length=plan.max_length, subtopics=False), text.data, result))
+
     @property
     def _names(self) -> Sequence[int | str]:
         return range(self.categories) if isinstance(self.categories, int) else self.categories
@@ -258,6 +306,10 @@ class News:
         """Warm-up tells by the stories' lengths, so those must be left to it."""
         undecided = all(x is None for x in (self.subtopics, self.stickiness, self.length_shape))
         return undecided and len(self._names) == 1 and not self.recurring
+
+    def _room(self, text: Transcripts) -> int | None:
+        """The program's recurring stories in each category."""
+        return (self.max_clusters or max(len(text.transcript) // (4 * len(self._names)), 8)) if self.recurring else None
 
     def _priors(self) -> dict[str, Prior]:
         """The prior of every hyperparameter that these settings use."""
@@ -294,10 +346,15 @@ class News:
     def _pseudo_counts(self, text: Transcripts) -> np.ndarray | None:
         if not self.seeds:
             return None
-        category, word, strength = seeding.resolved(self.seeds, self.seed_strength, text.data, list(map(str, self._names)))
+        category, word, strength = seeding.resolved(
+            self.seeds, self.seed_strength, text.data, list(map(str, self._names))
+        )
         table = np.zeros((len(self._names), len(text.vocabulary)))
         table[category, word] = strength
         return table
+
+    def _check(self, data: Grouped) -> None:
+        self._plan(Transcripts.of(data))
 
     def _reader(self, data: Grouped, draws: Draws) -> NewsReader:
         return NewsReader(self._plan(Transcripts(data)), draws, self._names)
@@ -328,6 +385,13 @@ class News:
         if self.recurring:
             settings["weights"] = DP(settings.pop("concentration"))
         return printed("News", settings)
+
+
+def _blank(transcripts: int, sentences: int, words: int, vocabulary: int) -> Grouped:
+    shape = whole("transcripts", transcripts, 1), whole("sentences", sentences, 1), whole("words", words, 1)
+    transcript, sentence, _ = np.indices(shape).reshape(3, -1)
+    names = [f"w{i}" for i in range(whole("vocabulary", vocabulary, 1))]
+    return Grouped.from_arrays(0 * sentence, {"transcript": transcript, "sentence": sentence}, vocabulary=names)
 
 
 def _checked_categories(categories: object) -> int | tuple[str, ...]:

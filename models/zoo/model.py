@@ -1,20 +1,27 @@
 """The verbs that every model of the zoo has. A model itself is its settings, its DoS string and its program."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
+import jax
 import numpyro.distributions as dist
+import pandas as pd
 
 from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, notify
 from stickzoo.inference import Dynamics, Prior, Report, Structure, named, progress_bar
 
+from .. import tracing
+from ..checkpoint import Checkpoint
 from ..dos import DoS
 from ..families import Categorical, Gaussian, Multinomial, NonconjugateGaussian
 from ..fit import Fit, announced
 from ..fixed import Fixed
-from ..priors import checked_options, checked_seed, printed, replaced, same_settings
+from ..kernel import Sweep
+from ..mesh import Devices
+from ..priors import Settings, checked_options, checked_seed, listing_options, printed, replaced, same_settings
 from ..results import Draws, Simulation
 from .allowed import Allowed
 from .answers.posterior import Posterior
@@ -25,11 +32,13 @@ from .fitting.reals import RealEmission
 from .fitting.words import WordEmission
 from .programs import simulation
 from .programs.given import Given
+from .programs.sites import sites_of
 from .settings import check_swaps, checked_settings, levels_of, sizes_of, weight_priors, weights_at
 
 _OPTIONS = {
-    "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init"),
-    **dict.fromkeys(("em", "cvb"), ("restarts", "steps", "tol", "init")),
+    "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "init", "checkpoint", "devices"),
+    "em": ("restarts", "steps", "tol", "init", "devices"),
+    "cvb": ("restarts", "steps", "tol", "init"),
 }
 
 
@@ -44,7 +53,7 @@ class Defaults(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ZooModel:
+class ZooModel(Settings):
     _DOS: ClassVar[str]
     _POINT_LEVELS: ClassVar[int] = 1  # how many of the levels are the datapoints themselves
 
@@ -83,8 +92,30 @@ class ZooModel:
             dimensions, vocabulary: Give one, for real values or for words. By default the components decide.
             words: Tokens in each datapoint, for multinomial components.
         """
-        return simulation.simulate(self, groups, points, dimensions, vocabulary, words, checked_seed(seed))
+        blank = simulation.blank_for(self, groups, points, dimensions, vocabulary, words)
+        return simulation.simulate(self, blank, seed)
 
+    def prior_check(
+        self,
+        data: Any = None,
+        *,
+        groups: int | Sequence[int] | None = None,
+        points: int = 100,
+        draws: int = 200,
+        seed: int = 0,
+    ) -> pd.DataFrame:
+        """What the prior implies for data of these sizes: each draw's clusters in use and mean segment length."""
+        sized = simulation.blank_for(self, groups, points, None, None, 1) if data is None else as_points(data)
+        return simulation.prior_check(self, sized, draws, seed)
+
+    def kernel(self, data: Any, *, seed: int = 0) -> Sweep:
+        """The Gibbs sweep on this data, for `numpyro.infer.MCMC`. It draws the sites of `program`."""
+        design = self._design(grouped := as_points(data))
+        like = jax.eval_shape(lambda key: tracing.sites(self, grouped, key), jax.random.key(0))
+        latent = {name: x for name, x in like.items() if name not in ("words", "values")}
+        return Sweep(*methods.searched(design, checked_seed(seed)), partial(sites_of, design, latent))
+
+    @listing_options
     def fit(
         self,
         data: Any,
@@ -100,12 +131,17 @@ class ZooModel:
         tol: float | None = None,
         init: Any = None,
         progress: bool | Report = True,
+        checkpoint: str | os.PathLike[str] | None = None,
+        devices: int | str | Sequence[Any] | None = None,
     ) -> Fit:
         """Fit `Grouped` data, or ungrouped data as an array, a table of numbers, texts or a sparse matrix of counts.
 
         `method="gibbs"` takes `chains`, `warmup`, `draws`, `keep` (draws of the parameters to store per chain) and
         `restarts` (starts tried per chain). "em" and "cvb" take `restarts`, `steps` and `tol` (0 runs every step).
         `init` is labels (one per row or per unit, or a dict of them by level), an earlier fit, "one" or "all".
+
+        With a `checkpoint` file, the same call goes on where a killed one stopped. `devices` spreads the groups over
+        so many devices, or "all". `progress` may be a function of the stage, the sweeps done and the sweeps in all.
         """
         allowed = {name: _OPTIONS[name] for name in self._defaults.methods}
         options = checked_options(
@@ -119,18 +155,26 @@ class ZooModel:
             steps=steps,
             tol=tol,
             init=init,
+            checkpoint=checkpoint,
+            devices=devices,
         )
         if method != "gibbs" and isinstance(vars(self)["components"], NonconjugateGaussian):
             raise InputError("NonconjugateGaussian components are drawn by NUTS, so they need method='gibbs'")
-        design = self._design(as_points(data))
+        grouped, mesh = as_points(data), Devices.of(options.pop("devices", None))
+        model = self.replace(components=self._components(grouped))
+        if mesh is not None:
+            grouped = mesh.in_common_words(grouped)
+            model = model.replace(components=mesh.in_common_units(vars(model)["components"], grouped))
+            mesh.check_alike("model and options", (model, seed, method, options | {"init": None, "checkpoint": None}))
+        design = replace(model._design(grouped), devices=mesh)
         view = design.view
         if surplus := view.data._levels[view.root or view.levels[-1] :]:
             notify(f"{self._name} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
         for assumption in self._assumptions():
             notify(assumption)
-        with progress_bar(progress) as report:
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
             result = getattr(methods, method)(design, checked_seed(seed), report, **options)
-        return announced(Fit(self.replace(components=self._components(view.data)), view.data, result))
+        return announced(Fit(model, view.data, result))
 
     def _program(self, given: Given) -> None:
         raise NotImplementedError
@@ -219,6 +263,9 @@ class ZooModel:
             )
         restarts = first if not groups and structure.layers[0].dynamics and first < data.levels else None
         return View(data, (*[point] * self._POINT_LEVELS, *range(first, first + groups)), restarts)
+
+    def _check(self, data: Grouped) -> None:
+        self._design(data)
 
     def _priors(self) -> dict[str, Prior]:
         return weight_priors(vars(self), self._structure())

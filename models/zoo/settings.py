@@ -46,7 +46,10 @@ def weights_kinds(structure: Structure, level: int) -> tuple[Any, ...]:
 def weights_at(settings: Mapping[str, Any], structure: Structure, level: int) -> Any:
     """With the defaults filled in. One value for all levels serves those that it suits."""
     layer, kinds, given = structure.layers[level], weights_kinds(structure, level), at(settings["weights"], level)
-    own, sparse = given if isinstance(given, kinds) else kinds[0](), layer.prior != "sticks" and layer.sharing.group is not None
+    own, sparse = (
+        given if isinstance(given, kinds) else kinds[0](),
+        layer.prior != "sticks" and layer.sharing.group is not None,
+    )
     defaults = {"concentration": dist.Gamma(*(1.0, 10.0) if sparse else (2.0, 1.0)), "discount": dist.Beta(1.0, 3.0)}
     return own.replace(**{name: defaults[name] for name, x in vars(own).items() if x is None})
 
@@ -96,7 +99,9 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
             raise InputError("give either stickiness or duration, not both")
 
     if (components := settings["components"]) is not None:
-        _of_kind("components", components, (Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial, Fixed))
+        _of_kind(
+            "components", components, (Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial, Fixed)
+        )
     given = components.gaussians if isinstance(components, Fixed) else None
     if (isinstance(components, Autoregressive) or (given and given.slopes.size)) and not structure.layers[0].dynamics:
         raise InputError("autoregressive components need a model whose datapoints form a chain, such as HDPHMM")

@@ -71,7 +71,9 @@ class TSM(ZooModel):
     def _program(self, given: Given) -> None:
         document, cutting = given.group(2), given.design.cutting
         assert cutting is not None
-        rate = numpyro.sample("rate", dist.Beta(1.0, given.hyper("segment_length") - 1).expand((given.units(3),)).to_event(1))
+        rate = numpyro.sample(
+            "rate", dist.Beta(1.0, given.hyper("segment_length") - 1).expand((given.units(3),)).to_event(1)
+        )
         chance = jnp.where(changes(document), 1, jnp.asarray(rate)[document])
         boundary = jnp.asarray(numpyro.sample("boundary", dist.Bernoulli(chance).to_event(1)))
         first = jax.lax.cummax(jnp.where(boundary, jnp.arange(len(document)), 0))
@@ -81,9 +83,7 @@ class TSM(ZooModel):
         numpyro.factor("lengths", jnp.where(possible, 0, -jnp.inf))
 
         # Every sentence has weights, and a segment uses those of its first.
-        shares = jnp.exp(
-            dirichlet("log_shared_weights", given.pseudo_counts(), given.units(3), given.clusters())
-        )
+        shares = jnp.exp(dirichlet("log_shared_weights", given.pseudo_counts(), given.units(3), given.clusters()))
         log_weights = dirichlet(
             "log_weights", given.hyper("group_concentration") * shares[document], len(document), given.clusters()
         )

@@ -16,15 +16,22 @@ UNEVEN = sz.Dirichlet([0.3, 0.8, 2.5])
 SEEDED = {"seeds": {"a": ["0"], "b": ["1", "2"]}, "seed_strength": 2.0}
 UNITS = {"center": 0, "scale": 1}
 LEARNT = {"spread": dist.LogNormal(0.2, 0.4), "shrinkage": dist.Gamma(5.0, 7.0), "degrees": dist.Uniform(5.0, 12.0)}
-LKJ = sz.NonconjugateGaussian(dist.StudentT(6.0, 0.3, 1.0), dist.HalfNormal(1.5), dist.LKJCholesky(2, 2.0), **UNITS)
+LKJ = sz.NonconjugateGaussian(dist.StudentT(6.0, 0.3, 1.0), dist.Gamma(4.0, 4.0), dist.LKJCholesky(2, 2.0), **UNITS)
 BAGS = sz.Grouped.from_counts([[1, 1, 0], [0, 0, 3], [0, 0, 0], [1, 0, 0], [0, 2, 0]])
 SENTENCES = sz.Grouped.from_arrays(np.arange(10) % 3, [np.arange(10) // 7, [0, 0, 1, 2, 2, 3, 3, 4, 5, 5]])
 
 QUICK = {
-    "pitman-yor and seeds": (sz.DPMM(4, weights=PITMAN_YOR, components=sz.Multinomial(WORDS.concentration, **SEEDED)), BAGS),
+    "pitman-yor and seeds": (
+        sz.DPMM(4, weights=PITMAN_YOR, components=sz.Multinomial(WORDS.concentration, **SEEDED)),
+        BAGS,
+    ),
     "uneven weights and lkj": (sz.GMM(3, weights=UNEVEN, components=LKJ), reals(values=GAPS)),
 }
 SLOW = {
+    "half-normal scales": (
+        sz.GMM(2, weights=sz.Dirichlet(1.0), components=LKJ.replace(deviation=dist.HalfNormal(1.5))),
+        reals(values=GAPS[:3]),
+    ),
     "learnt wishart": (sz.GMM(3, weights=UNEVEN, components=sz.Gaussian(**UNITS, **LEARNT)), reals()),
     "learnt diagonal": (sz.DPMM(3, weights=DP, components=sz.Gaussian("diagonal", **UNITS, **LEARNT)), reals()),
     "learnt lags": (
@@ -40,8 +47,14 @@ SLOW = {
     "uneven lda with seeds": (sz.LDA(3, weights=UNEVEN, components=WORDS.replace(**SEEDED)), words(INNER)),
     "pitman-yor hdp": (sz.HDP(4, weights=PITMAN_YOR, group_concentration=ALPHA, components=WORDS), words(INNER)),
     "pitman-yor ndp": (sz.NDP({1: 3, 2: 3}, weights=PITMAN_YOR, components=DIAGONAL), reals(INNER)),
-    "independent values by nuts": (sz.NDP({1: 2, 2: 2}, weights=DP, components=LKJ.replace(correlation=None)), reals(INNER)),
-    "uneven chain": (sz.from_dos("C;F-P-S", clusters=3, weights=UNEVEN, stickiness=STAY, components=WORDS), words(OUTER)),
+    "independent values by nuts": (
+        sz.NDP({1: 2, 2: 2}, weights=DP, components=LKJ.replace(correlation=None)),
+        reals(INNER),
+    ),
+    "uneven chain": (
+        sz.from_dos("C;F-P-S", clusters=3, weights=UNEVEN, stickiness=STAY, components=WORDS),
+        words(OUTER),
+    ),
     "learnt segment length": (
         sz.TSM(3, segment_length=dist.Uniform(1.3, 5.0), weights=UNEVEN, group_concentration=ALPHA, components=WORDS),
         SENTENCES,

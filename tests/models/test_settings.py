@@ -28,10 +28,8 @@ def test_replace_makes_a_copy():
     "prior",
     [
         *(getattr(dist, kind)(0.5) for kind in ("Chi2", "Exponential", "HalfCauchy", "HalfNormal")),
-        *(
-            getattr(dist, kind)(0.5, 3.0)
-            for kind in "Beta Gamma Gompertz InverseGamma Kumaraswamy LogNormal LogUniform Pareto Uniform Weibull".split()
-        ),
+        *(getattr(dist, kind)(0.5, 3.0) for kind in ("Beta", "Gamma", "Gompertz", "InverseGamma", "Kumaraswamy")),
+        *(getattr(dist, kind)(0.5, 3.0) for kind in ("LogNormal", "LogUniform", "Pareto", "Uniform", "Weibull")),
         dist.TruncatedNormal(1.0, 2.0, low=0.0),
         dist.TruncatedCauchy(1.0, 2.0, low=0.5, high=9.0),
         dist.FoldedDistribution(dist.StudentT(3.0)),

@@ -20,6 +20,9 @@ Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
 Path = dict[int, Int[np.ndarray, " _unit"]]
 
 
+_VAST = 100_000_000  # points x clusters
+
+
 class _Averaged(NamedTuple):
     probabilities: Probabilities
     paths: list[Path]  # of each draw, if they were asked for
@@ -49,6 +52,10 @@ class Posterior:
             else:
                 own = np.asarray(self._own.smoothed(next(self._own.each([0])))[level])[observed]
                 found[level] = by_size(np.arange(len(kinds))[None, None], np.array([True]), own, kinds)
+        if self.draws.is_partial:  # by size, each process would number the clusters in its own way
+            for level, (order, agreeing, shares) in found.items():
+                back = np.argsort(order[best, -1])
+                found[level] = Alignment(order[..., back], agreeing, shares[back])
         return found
 
     @cached_property
@@ -82,17 +89,32 @@ class Posterior:
 
     @cached_property
     def components(self) -> Any:
-        """In the common numbering: a point estimate's own, or the posterior means given the averaged labels."""
+        """In the common numbering: a point estimate's own, or the posterior means given the averaged labels.
+
+        Where those have no closed form, or not all labels are at hand, they are the means of the kept draws.
+        """
         design, (mixture, data), ordered = self.design, self.design.fitted, self._last.components
         if 0 in self.alignments:
             ordered = jax.tree.map(lambda x: x[self.alignments[0].order[self.agreeing[0], -1]], ordered)
         if self.draws.method != "gibbs" or design.emission.fixed is not None:
             return ordered
-        if design.steering.nonconjugate is not None:  # no closed form, so the draws' own means
-            mean, root = (self.aligned(name)[self.agreeing] for name in ("mean", "root"))
-            return ordered._replace(mean=mean.mean((0, 1)), root=np.linalg.cholesky((root @ root.mT).mean((0, 1), float)))
+        if 0 in self.alignments and (design.steering.nonconjugate is not None or self.draws.is_partial or self.is_vast):
+            return ordered._replace(
+                **{name: self._mean(name) for name in ordered._fields if name in self.draws.thinned}
+            )
         shares = np.pad(self.fitted[0], ((0, len(data.observed) - len(self.fitted[0])), (0, 0)))
         return queries.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
+
+    @property
+    def is_vast(self) -> bool:
+        """Whether a table of every point's probabilities is best avoided."""
+        return self.design.units(0) * self.design.structure.clusters(0) > _VAST
+
+    def _mean(self, name: str) -> np.ndarray:
+        kept = self.aligned(name)[self.agreeing]
+        if name == "root":
+            return np.linalg.cholesky((kept @ kept.mT).mean((0, 1), float))
+        return np.log(np.exp(kept).mean((0, 1)) + 1e-37) if name == "log_topics" else kept.mean((0, 1))
 
     def aligned(self, name: str) -> Float[np.ndarray, "chain draw component ..."]:
         """The kept draws of one of the components' parameters, in the common numbering."""

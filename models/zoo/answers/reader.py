@@ -18,7 +18,7 @@ from ...news.gibbs import presses_on
 from ...results import Score, with_ids
 from ..fitting.design import Design
 from ..fitting.words import WordEmission
-from . import pictures, scoring
+from . import exports, pictures, scoring
 from .alignment import SIZEABLE, sizes_within
 from .boundaries import boundaries
 from .posterior import Posterior
@@ -117,6 +117,9 @@ class ZooReader:
         from scipy.sparse import csr_array
 
         design, view, emission, (listed, index) = self.design, self.design.view, self.design.emission, self._listed
+        if self.posterior.is_vast and 0 in self.posterior.alignments and isinstance(emission, WordEmission):
+            shares = self.posterior.alignments[0].shares[listed]
+            return pd.DataFrame({**self._names(listed), "share": shares, "keywords": self._keywords()}, index)
         observed, owner, own = (
             np.asarray(design.fitted[1].observed)[: design.units(0)],
             self._owner(0),
@@ -128,16 +131,24 @@ class ZooReader:
         points = np.maximum(np.bincount(owner, observed), 1)[listed // own.shape[1]]
         table = pd.DataFrame({**self._names(listed), "share": shares.sum(0) / points}, index)
         if isinstance(emission, WordEmission):
-            spelling = dict(zip(view.data.vocabulary or (), view.data._spellings or (), strict=False))
-            top = (row.nlargest(_KEY_WORDS).index for _, row in self.topics().iterrows())
-            return table.assign(keywords=[", ".join(spelling.get(word, word) for word in words) for words in top])
+            return table.assign(keywords=self._keywords())
         values = emission.values(view)
         means = shares.T @ np.nan_to_num(values) / np.maximum(shares.T @ np.isfinite(values).astype(float), 1e-30)
         names = [f"{name}_mean" if name in (*index.names, "share") else name for name in pictures.value_names(emission)]
         return table.join(pd.DataFrame(means, index, names))
 
-    def score(self, new: Any) -> Score:
-        return scoring.score(self.posterior, self._view(new, quiet=True))
+    def score(self, new: Any, ahead: bool = False) -> Score:
+        return scoring.score(self.posterior, self._view(new, quiet=True), ahead)
+
+    def for_arviz(self) -> exports.Groups:
+        if self.posterior.draws.method != "gibbs":
+            return {}
+        return exports.groups(self.posterior, self._listed[0])
+
+    def other_plot(self, kind: str, groups: Sequence[Any] | None) -> "Figure":
+        if self.posterior.draws.method != "gibbs":
+            raise InputError(f"the plot {kind!r} shows the spread of draws, so it needs method='gibbs'")
+        return pictures.intervals(self.posterior, groups) if kind == "shares" else pictures.together(self.posterior)
 
     def plot(self, groups: Sequence[Any] | None) -> "Figure":
         return pictures.picture(
@@ -198,7 +209,12 @@ class ZooReader:
     @cached_property
     def _listed(self) -> tuple[Int[np.ndarray, " listed"], pd.Index]:
         """The components in use, and their names. Labels are numbered by size, and a finite model lists all."""
-        design, shares = self.design, self.posterior.fitted[0]
+        design = self.design
+        if self.posterior.is_vast and 0 in self.posterior.alignments:
+            shares = self.posterior.alignments[0].shares
+            count = np.flatnonzero(shares).max() + 1 if design.structure.layers[0].prior == "sticks" else len(shares)
+            return np.arange(count), pd.RangeIndex(count, name="label")
+        shares = self.posterior.fitted[0]
         if (group := design.structure.components.group) is not None:
             owner, label = np.nonzero(sizes_within(self._owner(0), shares))
             ids = with_ids(design.view.ids(design.view.levels[group]).iloc[owner], {"label": label})
@@ -206,8 +222,14 @@ class ZooReader:
         count = shares.shape[1]
         if design.structure.layers[0].prior == "sticks" and design.emission.fixed is None and design.mask is None:
             count = 1 + max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0))
-            count = max(count, len(self._seeds))
+            count = shares.shape[1] if self.posterior.draws.is_partial else max(count, len(self._seeds))
         return np.arange(count), pd.RangeIndex(count, name="label")
+
+    def _keywords(self) -> list[str]:
+        data = self.design.view.data
+        spelling = dict(zip(data.vocabulary or (), data._spellings or (), strict=False))
+        top = (row.nlargest(_KEY_WORDS).index for _, row in self.topics().iterrows())
+        return [", ".join(spelling.get(word, word) for word in words) for words in top]
 
     @property
     def _seeds(self) -> seeds.SeedWords:

@@ -7,16 +7,17 @@ from stickzoo.data import InputError, View
 from stickzoo.inference import queries
 
 from ...results import Score, hidden_fifths, scored_tokens
-from ..fitting.reals import sequences
 from ..fitting.words import WordEmission, padded
 from .posterior import Posterior
 from .samples import Sample, Samples
 
 
-def score(posterior: Posterior, view: View) -> Score:
+def score(posterior: Posterior, view: View, ahead: bool = False) -> Score:
+    """`ahead` hides the last fifth of each sequence, as autoregressive components always do."""
     design, emission = posterior.design, posterior.design.emission
-    forecast, is_sequence = bool(getattr(emission, "order", 0)), bool(design.structure.chains)
-    hide = _last_fifths(view) if forecast else hidden_fifths(view) if view.outermost or is_sequence else view.is_value
+    is_sequence, ahead = bool(design.structure.chains), ahead or bool(getattr(emission, "order", 0))
+    forecast = ahead and is_sequence
+    hide = _last_fifths(view) if ahead else hidden_fifths(view) if view.outermost or is_sequence else view.is_value
     usable = emission.usable(view)
     if not len(items := np.flatnonzero(hide & usable)):
         raise InputError("there is nothing to score: the new groups have too few datapoints that the fit can read")
@@ -50,6 +51,6 @@ def score(posterior: Posterior, view: View) -> Score:
 
 
 def _last_fifths(view: View) -> Bool[np.ndarray, " item"]:
-    sequence = sequences(view)
+    sequence = view.holder(view.sequences or (1 if view.outermost else None))
     left = np.searchsorted(sequence, sequence, side="right") - np.arange(len(sequence))
     return np.asarray(left <= np.round(np.bincount(sequence) / 5)[sequence])

@@ -25,6 +25,7 @@ from stickzoo.inference import (
     spans_of,
 )
 
+from ...mesh import Devices
 from ...results import Arrays
 from ..allowed import Allowed
 from .reals import RealEmission
@@ -56,9 +57,11 @@ class Design:
     view_of: Callable[[Grouped], View]  # for new data
     mask: Allowed | None = None
     cutting: Cutting | None = None
+    devices: Devices | None = None
 
     @property
-    def priors(self) -> dict[str, Prior]:
+    def priors(self) -> dict[str, Any]:
+        """With the constants that go with them: a Dirichlet's base, and seeds."""
         return self.weight_priors | self.emission.priors
 
     @cached_property
@@ -96,12 +99,15 @@ class Design:
 
     def kinds(self, level: int) -> Int[np.ndarray, " label"]:
         """Labels of one kind have the same prior, so they can switch."""
-        count, marks = self.structure.clusters(level), [np.zeros(self.structure.clusters(level))]
+        count = self.structure.clusters(level)
+        marks: list[Any] = [np.zeros(count)]
         if (base := self.priors.get(named("base", level))) is not None:
             marks.append(np.resize(base, count))
         if level == 0:
-            named_topics = count if self.emission.fixed is not None else len(getattr(self.emission, "seeds", None) or ())
-            marks += [np.minimum(np.arange(count), named_topics), *(self.mask.rows if self.mask else ())]
+            named_topics = (
+                count if self.emission.fixed is not None else len(getattr(self.emission, "seeds", None) or ())
+            )
+            marks += [np.minimum(np.arange(count), named_topics), *(map(list, self.mask.rows) if self.mask else ())]
         return np.unique(np.array(marks, float), axis=1, return_inverse=True)[1]
 
     def probed(self, level: int) -> slice:

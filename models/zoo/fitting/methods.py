@@ -7,13 +7,14 @@ from typing import Any
 import jax
 import numpy as np
 
-from stickzoo.data import InputError
-from stickzoo.inference import CHUNK, EM, MixtureState, Report, Runner, appraise, is_topic_model, named
+from stickzoo.data import InputError, Interrupted, notify
+from stickzoo.inference import CHUNK, EM, Gibbs, MixtureState, Report, Runner, appraise, is_topic_model, named, quietly
 
 from ...priors import whole
 from ...results import Arrays, Draws
 from .design import Design
 from .size import check_draws
+from .spreading import for_the_first_process, spread_of
 from .start import Start
 
 
@@ -33,13 +34,18 @@ def gibbs(
     chains, draws, keep = whole("chains", chains, 1), whole("draws", draws, 1), whole("keep", keep, 1)
     warmup, restarts = whole("warmup", warmup, 0), whole("restarts", restarts, 1)
     check_draws(design, chains, min(keep, draws))
-    rounds = min(_rounds(design), warmup // 25)
+    rounds, spread = min(_rounds(design), warmup // 25), spread_of(design, Gibbs)
     start = Start(design, seed, report, min(warmup // max(5 * rounds, 1), 40))
     states = start.adopt(start.states(init, chains, restarts, rounds))
-    runner, rest = replace(start.gibbs, report=report), warmup - 3 * rounds * start.sweeps
-    if rest:
-        states = runner.run(states, start.done, rest, "Warming up").states
-    return _draw(design, runner, states, start.done + rest, draws, keep)
+    if spread is not None:
+        states = [for_the_first_process(design, state, start.gibbs.init(1)[0]) for state in states]
+    runner, rest = replace(start.gibbs, report=report, spread=spread), warmup - 3 * rounds * start.sweeps
+    return _draw(design, runner, states, _in_step(design, start.done), rest, draws, keep)
+
+
+def searched(design: Design, seed: int) -> tuple[Runner, MixtureState]:
+    start = Start(design, seed, quietly)
+    return start.gibbs, start.adopt(start.states(None, 1, 1, _rounds(design)))[0]
 
 
 def resume(design: Design, earlier: Draws, more: int, report: Report) -> Draws:
@@ -52,7 +58,7 @@ def resume(design: Design, earlier: Draws, more: int, report: Report) -> Draws:
     if design.structure.mask == "once":
         last = ({name: x[c, -1] for name, x in earlier.thinned.items()} for c in range(len(states)))
         states = [state._replace(labels=design.labels_from(arrays)) for state, arrays in zip(states, last, strict=True)]
-    return _draw(design, runner, states, earlier.sweeps, more, earlier.keep)
+    return _draw(design, runner, states, earlier.sweeps, 0, more, earlier.keep)
 
 
 def em(
@@ -76,7 +82,7 @@ def em(
     for state in states:
         own, mean = state.parameters.weights[0], appraise(mixture, data, state, design.emission.fixed is not None)[0]
         starts.append(mean._replace(weights={0: own._replace(log_rows=mean.weights[0].log_rows)}))
-    runner = Runner(EM(mixture), data, design.steering, seed)
+    runner = Runner(EM(mixture), data, design.steering, seed, spread=spread_of(design, EM))
     return _optimise(design, "em", runner, starts, steps, tol, report, lambda parameters: parameters)
 
 
@@ -106,7 +112,9 @@ def _rounds(design: Design) -> int:
     return 3 + len(design.structure.reported)
 
 
-def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int, draws: int, keep: int) -> Draws:
+def _draw(
+    design: Design, runner: Runner, states: list[MixtureState], done: int, warmup: int, draws: int, keep: int
+) -> Draws:
     mixture, data = design.fitted
 
     def kept(state: MixtureState) -> Arrays:
@@ -114,9 +122,20 @@ def _draw(design: Design, runner: Runner, states: list[MixtureState], done: int,
         probes = {named("label", m): np.asarray(own, np.int32)[design.probed(m)] for m, own in labels.items()}
         return design.to_arrays(state.parameters) | probes
 
-    run = runner.run(states, done, draws, "Sampling", keep, kept)
+    run = runner.sample(states, done, warmup, draws, keep, kept)
     last = jax.tree.map(lambda *x: np.stack(x), *(design.to_arrays(state.parameters) for state in run.states))
-    return Draws("gibbs", runner.seed, done + draws, keep, _in_data_units(design, run.traces), {}, run.thinned, last)
+    traces, means = _in_data_units(design, run.traces), _marks(design, len(states))
+    return Draws.of_gibbs(run, runner.seed, done + warmup, draws, keep, traces=traces, means=means, state=last)
+
+
+def _in_step(design: Design, done: int) -> int:
+    """Every process must number the sweeps alike, since they draw what they share from the same keys."""
+    return design.devices.largest([done])[0] if design.devices else done
+
+
+def _marks(design: Design, chains: int) -> Arrays:
+    spans = design.devices is not None and design.devices.span_processes
+    return {"processes": np.full(chains, jax.process_count())} if spans else {}
 
 
 def _optimise(
@@ -133,11 +152,16 @@ def _optimise(
     steps, chunks, done = whole("steps", steps, 1), list[Arrays](), 0
     report(method.upper(), 0, steps)
     while done < steps:
-        run = runner.run(states, done, min(CHUNK, steps - done), "")
-        states, done = run.states, min(done + CHUNK, steps)
-        chunks.append(run.traces)
-        report(method.upper(), done, steps)
-        objective = run.traces.get("objective", run.traces["log_likelihood"])
+        try:
+            run = runner.run(states, done, min(CHUNK, steps - done), "")
+            states, done, chunks = run.states, min(done + CHUNK, steps), [*chunks, run.traces]
+            objective = run.traces.get("objective", run.traces["log_likelihood"])
+            report(method.upper(), done, steps)
+        except KeyboardInterrupt:
+            if not chunks:
+                raise
+            notify(f"interrupted after {done} of {steps} steps; the fit is the estimate so far", Interrupted)
+            break
         if np.all(np.ptp(objective[:, -3:], axis=1) < 2 * tol * np.abs(objective[:, -1])):
             break
     best = int(objective[:, -1].argmax())
@@ -149,14 +173,15 @@ def _optimise(
         done,
         1,
         _in_data_units(design, traces),
-        {},
+        _marks(design, 1),
         {k: x[None, None] for k, x in arrays.items()},
         {},
     )
 
 
 def _in_data_units(design: Design, traces: Arrays) -> Arrays:
-    shift = design.emission.log_units(design.view).sum()
+    shift = float(design.emission.log_units(design.view).sum())
+    shift = sum(design.devices.gathered(shift)) if design.devices else shift
     return traces | {
         name: traces[name].astype(float) + shift for name in ("log_likelihood", "objective") if name in traces
     }

@@ -17,7 +17,7 @@ from ...seeds import SeedWords, resolved
 @dataclass(frozen=True, eq=False)
 class WordEmission:
     vocabulary: tuple[str, ...]
-    priors: dict[str, Prior]
+    priors: dict[str, Any]
     fixed: Topics | None = None
     seeds: SeedWords | None = None
 
@@ -28,7 +28,9 @@ class WordEmission:
         if not isinstance(components, Fixed):
             priors = {CONCENTRATION: components.concentration or default}
             if components.seeds:
-                priors["seeds"] = resolved(components.seeds, components.seed_strength, view.data, list(components.seeds))
+                priors["seeds"] = resolved(
+                    components.seeds, components.seed_strength, view.data, list(components.seeds)
+                )
             return cls(vocabulary, priors, None, components.seeds)
         if not isinstance(components.topics.columns, pd.RangeIndex):
             vocabulary = tuple(map(str, components.topics.columns))

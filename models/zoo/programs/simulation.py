@@ -4,35 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-import jax
 import numpy as np
-from numpyro import handlers
+import pandas as pd
 
 from stickzoo.data import Grouped, InputError
-from stickzoo.inference import compiled, named
+from stickzoo.inference import named
 
+from ... import tracing
 from ...families import Categorical, Multinomial
 from ...fixed import Fixed
 from ...priors import whole
 from ...results import Simulation
+from ..fitting.design import Design
 from ..fitting.size import check_arrays
 
 if TYPE_CHECKING:
     from ..model import ZooModel
 
 
-def simulate(
+def blank_for(
     model: "ZooModel",
     groups: int | Sequence[int] | None,
     points: int,
     dimensions: int | None,
     vocabulary: int | None,
     words: int,
-    seed: int,
-) -> Simulation:
+) -> Grouped:
+    """Data of these sizes."""
     structure, components = model._structure(), vars(model)["components"]
-    if vars(model).get("segments") is not None:
-        raise InputError("a known number of segments is an observation; simulate from replace(segments=None)")
     if dimensions is not None and vocabulary is not None:
         raise InputError("give either dimensions, for real values, or vocabulary, for words")
     names: Any = None
@@ -65,23 +64,17 @@ def simulate(
         from scipy.sparse import csr_array
 
         tokens = np.full(rows, whole("words", words, 1)), (np.arange(rows), np.zeros(rows, int))
-        blank = Grouped.from_counts(csr_array(tokens, shape=(rows, len(names))), ids, vocabulary=names)
-    elif names is not None:
-        blank = Grouped.from_arrays(np.zeros(rows, int), ids, vocabulary=names)
-    else:
-        blank = Grouped.from_arrays(
-            np.zeros((rows, whole("dimensions", 2 if dimensions is None else dimensions, 1))), ids
-        )
+        return Grouped.from_counts(csr_array(tokens, shape=(rows, len(names))), ids, vocabulary=names)
+    if names is not None:
+        return Grouped.from_arrays(np.zeros(rows, int), ids, vocabulary=names)
+    size = whole("dimensions", 2 if dimensions is None else dimensions, 1)
+    return Grouped.from_arrays(np.zeros((rows, size)), ids)
 
-    design = model._design(blank)
-    check_arrays(design, design.view)
 
-    def draw(key: jax.Array) -> dict[str, jax.Array]:
-        trace = handlers.trace(handlers.seed(model.program, key)).get_trace(blank, observed=False)
-        return {name: site["value"] for name, site in trace.items() if name != "lengths"}
-
-    sites = jax.device_get(compiled()(draw)(jax.random.key(seed)))
-    values = sites.pop("words") if names is not None else sites.pop("values").astype(float)
+def simulate(model: "ZooModel", blank: Grouped, seed: int) -> Simulation:
+    design, structure = _design(model, blank), model._structure()
+    sites = tracing.simulated(model, blank, seed)
+    values = sites.pop("words") if blank.vocabulary is not None else sites.pop("values").astype(float)
     if not np.isfinite(values).all():
         raise InputError("the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points")
     table, view = design.view.ids(design.view.row_level), design.view
@@ -98,3 +91,28 @@ def simulate(
             segment - segment[np.searchsorted(group, group)], view.levels[1], view.row_level
         )
     return Simulation(replace(blank, values=values), table, sites)
+
+
+def prior_check(model: "ZooModel", data: Grouped, draws: int, seed: int) -> pd.DataFrame:
+    design = _design(model, data)
+    (mixture, laid_out), structure, nesting = design.fitted, design.structure, design.fitted[1].nesting
+
+    def measure(sites: dict[str, Any]) -> dict[str, Any]:
+        blank = (nesting.ancestor(m, None) for m in range(structure.root))
+        labels = tuple(x.at[: design.units(m)].set(sites.get(named("label", m), 0)) for m, x in enumerate(blank))
+        used = mixture.clusters_in_use(laid_out, labels)
+        found = {named("clusters", m): used[named("clusters", m)] for m in structure.reported}
+        for level in structure.chains:
+            runs = (~mixture.rows(laid_out)[level].repeats(labels) & nesting.real[level]).sum()
+            found[named("segment_length", level)] = design.units(level) / runs
+        return found | ({"segment_length": design.units(1) / sites["boundary"].sum()} if design.cutting else {})
+
+    return pd.DataFrame(tracing.implied(model, data, measure, draws, seed)).rename_axis("draw")
+
+
+def _design(model: "ZooModel", data: Grouped) -> Design:
+    if vars(model).get("segments") is not None:
+        raise InputError("a known number of segments is an observation; simulate from replace(segments=None)")
+    design = model._design(data)
+    check_arrays(design, design.view)
+    return design

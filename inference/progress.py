@@ -1,0 +1,44 @@
+"""Who watches a run."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress
+
+Report = Callable[[str, int, int], None]  # stage, sweeps done, sweeps in the stage
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    """Report nothing."""
+
+
+@dataclass(frozen=True)
+class Watch:
+    """A report, and beside it the checkpoint that the runner keeps up to date."""
+
+    report: Report
+    checkpoint: Any = None
+
+    def __call__(self, stage: str, done: int, total: int) -> None:
+        self.report(stage, done, total)
+
+
+@contextmanager
+def progress_bar(wanted: bool | Report = True, checkpoint: Any = None) -> Iterator[Watch]:
+    """A bar on standard error, if that is a terminal or a notebook. Or the user's own report."""
+    console = Console(stderr=True)
+    if callable(wanted) or not (wanted and (console.is_terminal or console.is_jupyter)):
+        yield Watch(wanted if callable(wanted) else quietly, checkpoint)
+        return
+    with Progress(console=console, transient=True) as bar:
+        task = bar.add_task("Preparing", total=None)
+
+        def report(stage: str, done: int, total: int) -> None:
+            if done == 0:
+                bar.reset(task)
+            bar.update(task, description=stage, total=total, completed=done, refresh=console.is_jupyter)
+
+        yield Watch(report, checkpoint)

@@ -1,0 +1,69 @@
+"""Every kernel lowers for CUDA as an accelerator would run it, with no call back to the host."""
+
+import re
+
+import jax
+import numpy as np
+import pytest
+
+import stickzoo as sz
+from stickzoo.inference import Runner, devices, runner
+
+STEP = np.arange(1200)
+RNG = np.random.default_rng(0)
+TEXT = sz.Grouped.from_arrays(RNG.integers(9, size=1200), [STEP // 300, STEP // 10])
+DOCUMENTS = sz.Grouped.from_arrays(TEXT.values, [STEP // 300])
+TRACES = sz.Grouped.from_arrays(RNG.normal(size=(1200, 2)), [STEP // 600, STEP // 300])
+COUNTS = sz.Grouped.from_counts(RNG.integers(3, size=(12, 4)), {"epoch": STEP[:12] // 6})
+GIBBS = {"warmup": 0, "init": "all"}
+CASES = {
+    "gmm": (sz.GMM(3, components=sz.NonconjugateGaussian()), TRACES, GIBBS),
+    "gmm by em": (sz.GMM(3), TRACES, {"method": "em", "init": "all"}),
+    "dpmm": (sz.DPMM(3, weights=sz.PitmanYor()), TRACES, GIBBS),
+    "hdphmm": (sz.HDPHMM(3, components=sz.Autoregressive()), TRACES, GIBBS),
+    "hdphmm by em": (sz.HDPHMM(3), TRACES, {"method": "em", "init": "all"}),
+    "lda": (sz.LDA(3), DOCUMENTS, GIBBS),
+    "hdp": (sz.HDP(3), DOCUMENTS, GIBBS),
+    "hdp by cvb": (sz.HDP(3), DOCUMENTS, {"method": "cvb", "init": "all"}),
+    "ndp": (sz.NDP(3), TRACES, GIBBS),
+    "mlchdp": (sz.MLCHDP(3), TRACES, GIBBS),
+    "ladp": (sz.LaDP(3), DOCUMENTS, GIBBS),
+    "tsm": (sz.TSM(3), TEXT, GIBBS),
+    "stm": (sz.STM(3), TEXT, GIBBS),
+    "once": (sz.from_dos("C-F;G-NP-S;N", mask="once", max_clusters=3), DOCUMENTS, GIBBS),
+    "news": (sz.News(2), TEXT, {"warmup": 0}),
+    "recurring": (sz.News(2, recurring=True), TEXT, {"warmup": 0}),
+    "subtopics": (sz.News(subtopics=True), TEXT, {"warmup": 0}),
+    "gi-bgs": (sz.News(2, components=sz.Fixed(np.eye(9))), TEXT, {}),
+    "tmm": (sz.TMM(2), COUNTS, {}),
+    "tmm by gibbs": (sz.TMM(2), COUNTS, {"method": "gibbs"}),
+    "plsa": (sz.PLSA(2), COUNTS, {}),
+}
+
+
+class Reached(Exception):
+    pass
+
+
+@pytest.mark.filterwarnings("ignore::stickzoo.Notice")
+@pytest.mark.parametrize("name", CASES)
+def test_it_lowers_for_cuda(name, monkeypatch):
+    """The fit runs as far as its own kernel."""
+    model, data, options = CASES[name]
+    wanted = {"gibbs": "Sampling"}.get(options.get("method", "gibbs" if "warmup" in options else "em"))
+
+    def chunks(self, now, first, sweeps, stage, *_):
+        if wanted in (None, stage):
+            raise Reached(self, now.states[0])
+        return original(self, now, first, sweeps, stage, *_)
+
+    original = Runner._chunks
+    monkeypatch.setattr(Runner, "_chunks", chunks)
+    with pytest.raises(Reached) as caught:
+        model.fit(data, progress=False, **options)
+    own, state = caught.value.args
+    monkeypatch.setattr(devices, "on_accelerator", lambda: True)
+    batch = jax.jit(lambda *given: runner._batch.__wrapped__(own.kernel, np.uint32(0), *given, 0, 1))
+    text = jax.export.export(batch, platforms=["cuda"])([state, state], own.data, own.hyper).mlir_module()
+    assert "stablehlo.while" in text
+    assert not re.search("callback|infeed|outfeed", text)

@@ -1,0 +1,122 @@
+"""Checks that need several devices, which JAX fixes as it starts. `test_devices.py` runs them in new processes.
+
+python tests/on_devices.py CHECK [CASE] [PORT RANK]
+"""
+
+import sys
+import warnings
+
+import jax
+
+if len(sys.argv) > 3:
+    address = f"127.0.0.1:{sys.argv[3]}"
+    jax.distributed.initialize(
+        address, 2, int(sys.argv[4]), coordinator_bind_address=address, cluster_detection_method="deactivate"
+    )
+
+import numpy as np
+from zoo_geweke import ALPHA, DIAGONAL, DIRICHLET, DP, FULL, STAY, WORDS, faults
+from zoo_proof import GAPS, INNER, reals, words
+
+import stickzoo as sz
+from stickzoo.inference import Gibbs, Spread, parts_of
+from stickzoo.inference.spread import OnMesh
+
+STEP = np.arange(800)
+STATE = STEP // 25 % 3
+TRACE = np.random.default_rng(0).normal(size=(800, 2)) + 4 * np.eye(3, 2)[STATE] + 50
+SENTENCES = sz.Grouped.from_arrays(
+    np.arange(12) % 3, [[0] * 5 + [1, 1, 2, 2, 3, 3, 3], [0, 0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 7]]
+)
+BAGS = sz.Grouped.from_counts([[1, 1, 0], [0, 0, 3], [0, 0, 0], [1, 0, 0], [0, 2, 0]])
+CASES = {
+    "hdp": (sz.HDP(3, weights=DP, group_concentration=ALPHA, components=WORDS), words(INNER)),
+    "gmm": (sz.GMM(3, weights=DIRICHLET, components=FULL), reals(values=GAPS)),
+    "dpmm": (sz.DPMM(4, weights=DP, components=sz.Multinomial(WORDS.concentration)), BAGS),
+    "hdphmm": (sz.HDPHMM(3, weights=DP, group_concentration=ALPHA, stickiness=STAY, components=DIAGONAL), reals(INNER)),
+    "ndp": (sz.NDP({1: 3, 2: 2}, weights=DP, components=DIAGONAL), reals(INNER)),
+    "ladp": (
+        sz.LaDP({1: 3, 2: 2}, weights=DP, group_concentration=ALPHA, stickiness=STAY, components=WORDS),
+        words(INNER),
+    ),
+    "tsm": (sz.TSM(3, segment_length=2.5, weights=DIRICHLET, group_concentration=ALPHA, components=WORDS), SENTENCES),
+    "stm": (
+        sz.STM(
+            3,
+            distributions=2,
+            weights=DP,
+            group_concentration=ALPHA,
+            sentence_concentration=DP.concentration,
+            components=WORDS,
+        ),
+        SENTENCES,
+    ),
+    "owned": (sz.from_dos("G-G;G-NP;N", max_clusters=3, weights=DP, components=WORDS), words(INNER)),
+}
+
+
+def geweke(case):
+    """Each sweep runs on the mesh. Every process draws the same new data, and its devices take their parts."""
+    model, grouped = CASES[case]
+    mixture, like = model._design(grouped).fitted
+    own, parts = parts_of(mixture, like, jax.device_count(), list)
+    kernel = OnMesh(Gibbs(own), Spread(jax.devices(), parts).mesh)
+
+    def step(key, state, data, steering):
+        values = parts.data.values
+        if getattr(values, "point", None) is not None:
+            first = np.searchsorted(like_points, parts.places[0][:, 0])[:, None] + np.arange(values.word.shape[1])
+            values = values._replace(
+                word=jax.numpy.where(values.word < 3, data.values.word.at[first].get(mode="clip"), 3)
+            )
+        elif hasattr(values, "joint"):
+            values = values._replace(joint=data.values.joint[parts.places[0]])
+        else:
+            values = jax.tree.map(lambda x: x[parts.places[0]], data.values)
+        state, info = kernel.step(key, parts.cut(state), parts.data._replace(values=values), steering)
+        return jax.lax.with_sharding_constraint(parts.joined(state), jax.NamedSharding(kernel.mesh, jax.P())), info
+
+    like_points = np.asarray(getattr(like.values, "point", None))
+    assert faults(model, grouped, step, chains=16, sweeps=600) == []
+
+
+def em(case):
+    """With two processes, each holds half of the sequences."""
+    model = {"gmm": sz.GMM(3), "hdphmm": sz.HDPHMM(3)}[case]
+    own = STEP * jax.process_count() // 800 == jax.process_index()
+    options = {"method": "em", "steps": 150, "tol": 0, "progress": False}
+    alone = model.fit(sz.Grouped.from_arrays(TRACE, [STEP // 100]), init=STATE, **options)
+    spread = model.fit(
+        sz.Grouped.from_arrays(TRACE[own], [STEP[own] // 100]), init=STATE[own], devices="all", **options
+    )
+    order = [np.argsort(fit.components().means @ [1, 2]) for fit in (alone, spread)]
+    for name in ("means", "covariances"):
+        ours, theirs = (getattr(fit.components(), name)[i] for fit, i in zip((alone, spread), order, strict=True))
+        np.testing.assert_allclose(ours, theirs, atol=2e-3)
+    np.testing.assert_allclose(*(fit.summary().table["last"]["objective"] for fit in (alone, spread)), rtol=1e-4)
+
+
+def fit(case):
+    """A whole Gibbs fit finds what was planted, and every process numbers the clusters alike."""
+    from planted import CATEGORIES, assert_recovered, bulletins
+
+    from stickzoo.inference import gathered
+
+    rank, count = jax.process_index(), jax.process_count()
+    if case == "news":
+        truth = bulletins(8)
+        truth = truth[truth.groupby("transcript").ngroup() % count == rank].reset_index(drop=True)
+        return assert_recovered(sz.News(CATEGORIES).fit(truth, devices="all", progress=False).labels(), truth)
+    own = STEP // 100 % count == rank
+    topic = STATE if rank else np.minimum(STEP // 20 % 5, 2)  # the largest cluster differs between processes
+    texts = [" ".join(f"{'abc'[k] * 3}{letter}" for letter in "wxyz"[rank:]) for k in topic[own]]
+    found = sz.HDP(6).fit(texts, devices="all", draws=40, progress=False)
+    assert len(found.data.vocabulary) == 12
+    pairs = sorted(set(zip(topic[own].tolist(), found.labels()["label"].tolist(), strict=True)))
+    assert len(pairs) == len({label for _, label in pairs}) == 3
+    assert all(theirs == [*map(list, pairs)] for theirs in gathered([*map(list, pairs)], jax.devices()))
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", sz.Notice)
+    globals()[sys.argv[1]](sys.argv[2])
