@@ -6,7 +6,7 @@ from .epochs.aspects import AspectEM, Aspects, folded_shares
 from .epochs.layout import Batch, Problem, batch_of, distinct
 from .epochs.mixtures import Clusters, MixtureEM, MixtureGibbs
 from .epochs.seeding import seeded_topics
-from .evidence import Evidence
+from .evidence import Evidence, chunk_rows
 from .families.diagonal import Diagonal, Normals
 from .families.family import Family
 from .families.gaussian import Readings, Regression, Regressions
@@ -113,6 +113,7 @@ __all__ = [
     "batch_of",
     "bucket",
     "cells_of",
+    "chunk_rows",
     "compiled",
     "distinct",
     "draws",

@@ -18,14 +18,15 @@ from . import devices
 from .special import NEVER
 
 _SHORT = 128  # steps
-_MOST_CELLS = 500_000_000  # in the beliefs from every start, which a gradient stores
+_MOST_CELLS, _MOST_STORED = 4_000_000_000, 250_000_000  # in the beliefs from every start, which a gradient stores
 
 LogBelief = Float[Array, "lane *context state"]
 Scan = Callable[[Any, Any], tuple[Any, Any]]  # the body, of arrays that lead with the lane
 
 
-def pay(steps: int, belief_cells: int, states: int) -> bool:
-    return devices.on_accelerator() and steps > _SHORT and steps * belief_cells * states <= _MOST_CELLS
+def pay(steps: int, belief_cells: int, states: int, is_stored: bool = False) -> bool:
+    most = _MOST_STORED if is_stored else _MOST_CELLS
+    return devices.on_accelerator() and steps > _SHORT and steps * belief_cells * states <= most
 
 
 def forward(

@@ -31,7 +31,9 @@ def compiled(*static: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
 
 @cache
 def _options() -> dict[str, Any] | None:
-    options = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+    options: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+    if jax.default_backend() == "gpu":  # whose sums otherwise come in any order, so that a seed would not repeat
+        options = {"xla_gpu_deterministic_ops": True}
     try:
         jax.jit(lambda: 0, compiler_options=options).lower().compile()
     except jax.errors.JaxRuntimeError:  # a version without it

@@ -102,6 +102,16 @@ def sum_by(terms: Float[Array, "row *rest"], entry: Int[Array, " row"], entries:
     return jnp.tensordot(jax.nn.one_hot(entry, entries, axis=0), terms, 1, precision="highest")
 
 
+def added(sums: Float[Array, "entry k"], entry: Int[Array, " row"], terms: Float[Array, "row k"]) -> Array:
+    """Add rows of counts to their entries. Whole numbers sum alike in any order, which a GPU does far faster."""
+    if not devices.on_accelerator():
+        return sums.at[entry].add(terms)
+    coarse = jnp.floor(terms * 2**6)
+    parts = jnp.stack([coarse, jnp.round((terms * 2**6 - coarse) * 2**14)], 1).astype(int)
+    total = jax.ops.segment_sum(parts, entry, len(sums))
+    return sums + total[:, 0] / 2**6 + total[:, 1] / 2**20
+
+
 def chunk_rows() -> int:
     return 65536 if devices.on_accelerator() else 8192
 

@@ -5,6 +5,7 @@ python tests/on_devices.py CHECK [CASE] [PORT RANK]
 
 import sys
 import warnings
+from dataclasses import replace
 
 import jax
 
@@ -19,7 +20,8 @@ from zoo_geweke import ALPHA, DIAGONAL, DIRICHLET, DP, FULL, STAY, WORDS, faults
 from zoo_proof import GAPS, INNER, reals, words
 
 import stickzoo as sz
-from stickzoo.inference import Gibbs, Spread, parts_of
+from stickzoo.data import Transcripts
+from stickzoo.inference import FreshStories, Gibbs, Spread, parts_of, transcript_parts
 from stickzoo.inference.spread import OnMesh
 
 STEP = np.arange(800)
@@ -51,12 +53,14 @@ CASES = {
         ),
         SENTENCES,
     ),
-    "owned": (sz.from_dos("G-G;G-NP;N", max_clusters=3, weights=DP, components=WORDS), words(INNER)),
+    "owned": (sz.from_dos("C-G;G-NP;N", max_clusters=3, weights=DP, components=WORDS), words(INNER)),
 }
 
 
 def geweke(case):
     """Each sweep runs on the mesh. Every process draws the same new data, and its devices take their parts."""
+    if case == "news":
+        return geweke_of_news()
     model, grouped = CASES[case]
     mixture, like = model._design(grouped).fitted
     own, parts = parts_of(mixture, like, jax.device_count(), list)
@@ -78,6 +82,26 @@ def geweke(case):
 
     like_points = np.asarray(getattr(like.values, "point", None))
     assert faults(model, grouped, step, chains=16, sweeps=600) == []
+
+
+def geweke_of_news():
+    """One transcript on each of three devices."""
+    sys.path.insert(0, f"{sys.path[0]}/inference")
+    from proof import corpus_of
+    from test_geweke import DATA, NEW, TEXT
+    from test_geweke import faults as news_faults
+
+    def parts(words):
+        text = Transcripts(replace(DATA, values=words))
+        return transcript_parts(*corpus_of(NEW, DATA), text, 3, 3, lambda sizes: [sizes[0], 64][: len(sizes)])
+
+    like = parts(TEXT.words)
+    kernel = OnMesh(FreshStories(3, 3), Spread(jax.devices()[:3], like).mesh)
+
+    def step(key, state, data, hyper):
+        return like.joined(kernel.step(key, like.cut(state), data, hyper)[0]), None
+
+    assert news_faults(NEW, step, laid_out=lambda words: parts(words).data) == []
 
 
 def em(case):

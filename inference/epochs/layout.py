@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from jaxtyping import Array, Float, Int
 
+from .. import devices
 from ..lanes import bucket
 
-_CELLS = 1024  # in a chunk, unless an instance needs more
+_CELLS, _ACCELERATED_CELLS = 1024, 65536  # in a chunk, unless an instance needs more
 
 
 class Problem(NamedTuple):
@@ -72,7 +73,8 @@ def batch_of(problems: Sequence[Problem], every_feature: bool = False) -> Batch:
 
 def _packed(lengths: Int[np.ndarray, " instance"]) -> Int[np.ndarray, " instance"]:
     """Each instance's chunk, filling one after another."""
-    ends, room, edges = np.cumsum(lengths), max(_CELLS, bucket(2 * lengths.max())), [0]
+    ends, edges = np.cumsum(lengths), [0]
+    room = max(_ACCELERATED_CELLS if devices.on_accelerator() else _CELLS, bucket(2 * lengths.max()))
     while (start := edges[-1]) < len(ends):
         edges.append(int(np.searchsorted(ends, ends[start] - lengths[start] + room, side="right")))
     return np.repeat(np.arange(len(edges) - 1), np.diff(edges))

@@ -143,7 +143,9 @@ class Chain:
         if len(self.levels) == 1:
             shapes = shapes._replace(log_held=jnp.zeros((len(shapes.ways), *[1] * (shapes.ways.ndim - 1))))
         start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), blank, shapes)
-        if gather is jnp.sum and blocks.pay(len(inputs[1]), start.ways.size, math.prod(sizes)):
+        if gather is jnp.sum and blocks.pay(
+            len(inputs[1]), start.ways.size, math.prod(sizes), floor == _GRADIENT_FLOOR
+        ):
             beliefs, log_evidence = blocks.forward(advance, self._logs(start), inputs, self._carried, self._logs)
         else:
             beliefs, log_evidence = lax.scan(advance, start, inputs)[1]

@@ -18,7 +18,7 @@ from .. import sticks
 from ..compiling import compiled
 from ..devices import apart
 from ..draws import pick, uniform
-from ..evidence import chunked, in_chunks
+from ..evidence import added, chunked, in_chunks
 from ..families.words import CONCENTRATION, Words, seeded
 from ..runner import Info
 from ..scalars import Scalar, improve, learnt
@@ -117,7 +117,7 @@ class CVB:
             (shares, by_group, by_word), (number, group, word, count) = carry, chunk
             own, terms = apart(update((shares[number], group, word, count)))
             held = own * count[:, None]
-            return (shares.at[number].set(own), by_group.at[group].add(held), by_word.at[word].add(held)), terms.sum()
+            return (shares.at[number].set(own), added(by_group, group, held), added(by_word, word, held)), terms.sum()
 
         shares, *cells = chunked((state.shares, data.group, data.word, data.tokens))
         start = shares, jnp.zeros_like(state.by_group), jnp.zeros_like(state.by_word)

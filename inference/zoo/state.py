@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Int
 
 from .. import across
+from ..evidence import sum_by
 from ..families.family import Family, Owner
 from ..families.nonconjugate import Nonconjugate
 from ..scalars import Prior, starting_value
@@ -109,9 +110,10 @@ class Mixture:
         found = {}
         for level in self.structure.clustered:
             group, counted = self.structure.owner(level).group, data.nesting.real[level] if level else data.observed
-            used = jnp.zeros((data.nesting.size(group), self.structure.clusters(level)), bool)
-            used = used.at[data.nesting.ancestor(level, group), self.cluster(data, labels, level)].max(counted)
-            found[named("clusters", level)] = (
-                (across.total(used.astype(int)) > 0).sum() if group is None else across.total(used.sum())
+            size = self.structure.clusters(level)
+            cell = data.nesting.ancestor(level, group) * size + self.cluster(data, labels, level)
+            uses = sum_by(counted.astype(float), cell, data.nesting.size(group) * size)
+            found[named("clusters", level)] = across.total(
+                ((across.total(uses) if group is None else uses) > 0).sum(), group
             )
         return found

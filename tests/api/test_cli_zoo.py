@@ -1,6 +1,7 @@
 import io
 from pathlib import Path
 
+import jax
 import numpyro.distributions as dist
 import pandas as pd
 import pytest
@@ -9,7 +10,7 @@ from typer.testing import CliRunner
 
 import stickzoo as sz
 from stickzoo._cli import app
-from stickzoo._settings import model_and_options
+from stickzoo._settings import listed_models, model_and_options
 
 DATA, TRUTH = mixture()
 
@@ -106,3 +107,67 @@ def test_a_string_stands_for_a_name_and_a_mask_comes_from_a_table():
     model, options = model_and_options("c-f;g-p;n", ["mask=mask.csv", "draws=3"], ["site"])
     assert (model, options) == (sz.from_dos("C-F;G-P;N", mask={"007": [1, 0], "NA": [1, 1]}), {"draws": 3})
     assert "or more): 4" in run("fit C;P points.csv --groups site --values x,y --set clusters=4 --set method=em")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "model.toml",
+            'model = "NDP"\ndraws = 9\nmax-clusters = {1 = 6, 2 = 4}\n[weights.1]\nkind = "PitmanYor"\n'
+            'concentration = "Gamma(2, 1)"\ndiscount = 1e-1\n',
+        ),
+        (
+            "model.yaml",
+            "\ufeffModel: ndp\r\ndraws: 9\r\nmax_clusters: {1: 6, 2: 4}\r\nweights:\r\n  1:\r\n    kind: pitman-yor\r\n"
+            "    concentration: {kind: Gamma, concentration: 2, rate: 1}\r\n    discount: 1e-1\r\n",
+        ),
+    ],
+)
+def test_a_model_file_has_the_same_names(name, text):
+    Path(name).write_text(text, encoding="utf-8", newline="")
+    expected = sz.NDP({1: 6, 2: 4}, weights={1: sz.PitmanYor(dist.Gamma(2, 1), 0.1)})
+    assert sz.read_model(name) == expected
+    assert model_and_options(name, ["max_clusters=5"]) == (expected.replace(max_clusters=5), {"draws": 9})
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("model: !!python/object/apply:os.mkdir [ran]", "cannot read"),
+        ("model: hdp\nweights: __import__('os').mkdir('ran')", "cannot read"),
+        ("model: hdp\nweights: DP(Gama(2, 1))", "perhaps Gamma"),
+        ("model: hdp\nweights: {kind: DP, alpha: 2}", "no setting 'alpha'; it has concentration"),
+        ("model: hdp\nweight: DP(2)", "with one of max_clusters, weights"),
+        ("clusters: 3", "must name its model"),
+    ],
+)
+def test_a_bad_model_file_says_why_and_runs_nothing(text, cause):
+    Path("model.yml").write_text(text)
+    assert cause in run("fit model.yml points.csv --values x,y", status=2)
+    assert not Path("ran").exists()
+
+
+def test_a_list_of_models_is_split_outside_brackets():
+    listing = "lda:clusters=5,method=cvb, hdp:weights=DP(Gamma(2,1)):max_clusters={1:9},C-F;G-NP;N,my.toml"
+    assert list(listed_models(listing).values()) == [
+        ("lda", ["clusters=5", "method=cvb"]),
+        ("hdp", ["weights=DP(Gamma(2,1))", "max_clusters={1:9}"]),
+        ("C-F;G-NP;N", []),
+        ("my.toml", []),
+    ]
+
+
+def test_models_are_compared():
+    line = "compare points.csv --models gmm:clusters=2,gmm:clusters=4 --values x,y --set method=em"
+    assert run(f"{line} --out table.csv").splitlines()[1].split()[0] == "gmm:clusters=4"
+    table = pd.read_csv("table.csv")
+    assert list(table)[:4] == ["model", "score", "difference", "standard_error"]
+    assert table["difference"][0] == 0 > table["difference"][1]
+    run(f"{line} --out table.html")
+    assert "data:image/png" in Path("table.html").read_text()
+
+
+@pytest.mark.skipif(jax.default_backend() == "gpu", reason="there is one")
+def test_a_gpu_that_is_not_there_is_named():
+    assert "install stickzoo[cuda]" in run("fit dpmm points.csv --values x,y --device GPU", status=2)

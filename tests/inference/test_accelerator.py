@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import stickzoo as sz
-from stickzoo.inference import Dice, Gibbs, Runner, blocks, compiled, devices
+from stickzoo.inference import Dice, Gibbs, Runner, blocks, compiled, devices, evidence
 
 POINT = np.arange(1200)
 TRACE = np.random.default_rng(0).normal(size=(1200, 2)) + 3 * (POINT // 70 % 3)[:, None]
@@ -36,8 +36,8 @@ def test_a_chain_in_blocks_draws_the_same_path_with_the_same_odds(model, monkeyp
         monkeypatch.setattr(blocks, "pay", lambda *_: in_blocks)
         return jax.device_get(compiled()(of)(data, parameters))
 
-    (labels, evidence, shares), (expected, total, exact) = answers(True), answers(False)
-    assert evidence == pytest.approx(total, rel=1e-5)
+    (labels, density, shares), (expected, total, exact) = answers(True), answers(False)
+    assert density == pytest.approx(total, rel=1e-5)
     np.testing.assert_array_equal(labels[0][:1200], expected[0][:1200])
     for level in exact:
         np.testing.assert_allclose(shares[level], exact[level], atol=2e-4)
@@ -47,3 +47,12 @@ def test_a_costly_branch_in_a_batch_serves_only_the_chains_that_want_it():
     chosen = jax.vmap(lambda wanted, x: devices.seldom(wanted, lambda: -x, x))
     assert chosen(np.array([True, False]), np.array([1, 2])).tolist() == [-1, 2]
     assert chosen(np.array([False, False]), np.array([1, 2])).tolist() == [1, 2]
+
+
+def test_sums_in_whole_numbers_keep_their_digits(monkeypatch):
+    rng = np.random.default_rng(0)
+    entry, terms = rng.integers(3, size=5000), rng.gamma(0.05, 9, (5000, 2)).astype(np.float32)
+    monkeypatch.setattr(devices, "on_accelerator", lambda: True)
+    exact = np.eye(3)[entry].T @ terms
+    np.testing.assert_allclose(evidence.added(np.ones((3, 2)), entry, terms), 1 + exact, rtol=1e-6)
+    np.testing.assert_allclose(evidence.sum_by(terms, entry, 3), exact, rtol=1e-5)

@@ -72,7 +72,7 @@ def statistics(model, sites):
     return found
 
 
-def faults(model, step=None, chains=32, sweeps=300):
+def faults(model, step=None, chains=32, sweeps=300, laid_out=None):
     if model.recurring:
         kernel = RecurringStories(model.max_clusters, model.max_length, 5, 8, cuts=4)
     else:
@@ -87,7 +87,7 @@ def faults(model, step=None, chains=32, sweeps=300):
     @jax.vmap
     def alternate(key, sites, corpus):
         k_sweep, k_words = jax.random.split(key)
-        start = state_of(model, sites, corpus, slots)
+        start = state_of(model, sites, like, slots)
         state, _ = jax.lax.scan(
             lambda state, key: step(key, state, corpus, hyper),
             start,
@@ -101,9 +101,10 @@ def faults(model, step=None, chains=32, sweeps=300):
         return forward_sample(model, DATA, k_words, drawn), statistics(model, drawn | {"words": sites["words"]})
 
     sizes = TEXT.sentence, TEXT.lengths, 3, model.max_length, None, GRAINS
+    laid_out = laid_out or (lambda words: lay_out(words, *sizes)[0]._replace(seeds=seeds))
     sites, found = jax.tree.map(lambda x: x[:chains], joint(jax.random.split(k_start, 20_000))), []
     for keys in jax.random.split(k_chain, (sweeps, chains)):
-        corpora = [lay_out(words, *sizes)[0]._replace(seeds=seeds) for words in np.asarray(sites["words"])]
+        corpora = list(map(laid_out, np.asarray(sites["words"])))
         sites, values = alternate(keys, sites, jax.tree.map(lambda *x: np.stack(x), *corpora))
         found.append(jax.device_get(values))
     direct = jax.jit(jax.vmap(lambda sites: statistics(model, sites)))(joint(jax.random.split(k_direct, 20_000)))

@@ -6,7 +6,9 @@ import signal
 import subprocess
 import sys
 
+import jax
 import numpy as np
+import numpyro.distributions as dist
 import pytest
 
 import stickzoo as sz
@@ -101,3 +103,11 @@ def test_a_full_disk_leaves_the_previous_file_whole(tmp_path, monkeypatch):
         fit.resume(5).save(path)
     assert path.read_bytes() == before
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_similar_data_and_other_hyperparameters_compile_nothing(caplog):
+    sz.GMM(3).fit(POINTS, **RUN).labels()
+    other = sz.GMM(3, weights=sz.Dirichlet(dist.Gamma(5, 2)), components=sz.Gaussian(spread=0.3))
+    with jax.log_compiles():
+        other.fit(2 * POINTS[:115], seed=4, **RUN).labels()
+    assert [record.message for record in caplog.records if "Compiling" in record.message] == []

@@ -98,7 +98,7 @@ def test_mcmc_draws_what_the_program_can_score_and_predict_from(model, data):
 
 
 @SLOW
-@pytest.mark.parametrize("dos", ["C-C;C-NP;NP", "C-F-F;C-F-NP-S;C-NP;NP", "G-G;G-NP-S;N", "C-C-G;C-G-NP;G-NP-S;N"])
+@pytest.mark.parametrize("dos", ["C-C;C-NP;NP", "C-F-F;C-F-NP-S;C-NP;NP", "C-G;G-NP-S;N", "C-C-G;C-G-NP;G-NP-S;N"])
 def test_putting_labels_in_stick_order_changes_nothing_else(dos):
     design = sz.from_dos(dos, max_clusters=3)._design(reals(OUTER, INNER))
     runner = Runner(Gibbs(design.fitted[0]), design.fitted[1], design.steering, 0)

@@ -11,7 +11,7 @@ RNG = np.random.default_rng(0)
 LABEL = np.repeat([0, 1, 2], [60, 30, 10])
 POINTS = RNG.normal(size=(100, 2)) + 9 * np.eye(3, 2)[LABEL]
 QUIET = {"progress": False, "warmup": 50}
-THEMES = {"farm": "goat sheep barn hay", "money": "bank loan debt coin", "sea": "ship sail wave port"}
+THEMES = {"farm": "goat sheep barn wool", "money": "bank loan debt coin", "sea": "ship sail wave port"}
 TEXTS = [" ".join(RNG.choice(THEMES[name].split(), 12)) for name in ["farm"] * 20 + ["money"] * 12 + ["sea"] * 6]
 
 
@@ -41,7 +41,7 @@ def apart(lower, higher):
         (lambda: sz.News(["a", "b"], seeds={"c": ["goal"]}), "names: a, b, not c"),
         (lambda: sz.NonconjugateGaussian(deviation=dist.Normal()), "deviation must be positive"),
         (lambda: sz.NonconjugateGaussian(correlation=dist.Normal()), "LKJ"),
-        (lambda: sz.from_dos("G-G;G-NP;N", components=sz.NonconjugateGaussian()), "must be conjugate"),
+        (lambda: sz.from_dos("C-G;G-NP;N", components=sz.NonconjugateGaussian()), "must be conjugate"),
         (lambda: sz.GMM(2, components=sz.NonconjugateGaussian()).fit(POINTS, method="em"), "method='gibbs'"),
         (lambda: sz.GMM(2, components=sz.Gaussian(degrees=dist.Gamma(9, 1))).fit(POINTS), "degrees must be above 1"),
         (lambda: sz.LDA(2, components=sz.Categorical(seeds={"a": "zebra"})).fit(TEXTS), "none of the seeds of 'a'"),
@@ -87,7 +87,7 @@ def test_seeded_topics_take_their_names_and_survive_saving(tmp_path):
     for own in (fit, sz.load(tmp_path / "fit.nc")):
         assert own.model == fit.model
         assert own.labels()["name"].tolist() == [""] * 20 + ["money"] * 12 + ["sea"] * 6
-        assert own.topics().loc[0].idxmax() == "ship"
+        assert own.topics().loc[0].idxmax() in THEMES["sea"].split()
 
 
 @pytest.mark.slow

@@ -148,16 +148,6 @@ def test_memory_follows_the_total_length():
     assert bytes_needed([20] * 200 + [20_000]) < 1.5 * bytes_needed([120] * 200)
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("name", CASES)
-def test_the_sweep_lowers_for_cuda(name):
-    design = CASES[name][0]._design(CASES[name][1]()[0])
-    mixture, data = design.fitted
-    state = mixture.blank(data, design.steering)
-    sweep = jax.jit(lambda key: Gibbs(mixture).step(key, state, data, design.steering)[1].traced)
-    assert jax.export.export(sweep, platforms=["cuda"])(jax.random.key(0)).platforms == ("cuda",)
-
-
 def test_no_sweep_calls_lapack_which_deadlocks_chains_in_threads():
     design = sz.DPMM()._design(sz.Grouped.from_arrays(np.where(REALS > 1, np.nan, REALS)))
     mixture, data = design.fitted

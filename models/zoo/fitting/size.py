@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from stickzoo.data import InputError, View
-from stickzoo.inference import padded_size
+from stickzoo.inference import chunk_rows, padded_size
 
 from ...memory import check_memory
 from .words import WordEmission
@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from .design import Design
 
 _MOST_CELLS = 1_000_000_000  # in one array, at four bytes a cell
-_CHUNK = 4096  # datapoints whose likelihoods are made at once
 _WORKING_COPIES = 10  # of the tables, in each chain's sweep
 
 
@@ -23,7 +22,9 @@ def check_arrays(design: "Design", view: View, patterns: int = 0) -> None:
     if not isinstance(emission, WordEmission):
         gathered = "patterns of missing values x " * bool(patterns)
         one = _one_component(design) * (structure.clusters(0) if patterns or structure.components.group else 1)
-        needs[f"{gathered}clusters x values squared"] = one * max(patterns * units[structure.components.group], _CHUNK)
+        needs[f"{gathered}clusters x values squared"] = one * max(
+            patterns * units[structure.components.group], min(chunk_rows(), units[0])
+        )
     if design.cutting is not None:
         needs["sentences x max_length"] = units[1] * design.cutting.max_length
     for stage in structure.stages():
