@@ -121,6 +121,8 @@ CASES = {
     "news": Case(sz.News(5), bulletins, 90_000),
     "tmm": Case(sz.TMM(10), epochs, 1_000_000, "em"),
 }
+MODELS = list(CASES)
+CASES["vast"] = Case(sz.LDA(100), documents, 10_000_000)
 
 
 def agreement(fit: sz.Fit, truth: np.ndarray) -> float:

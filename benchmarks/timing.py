@@ -1,11 +1,12 @@
 """One model's fit, timed through its `progress` callback. `speed.py` runs each in a process of its own.
 
-python benchmarks/timing.py MODEL [--scale 1] [--chains 1]
+python benchmarks/timing.py MODEL [--scale 1] [--chains 1] [--brief]
 """
 
 import argparse
 import json
 import resource
+import sys
 import time
 import warnings
 from itertools import pairwise
@@ -31,26 +32,28 @@ class Clock:
         return float(np.median([(b[1] - a[1]) / (b[0] - a[0]) for a, b in pairwise(self.marks) if 0 < a[0] < b[0]]))
 
 
-def timed(name: str, scale: float, chains: int) -> dict[str, float]:
+def timed(name: str, scale: float, chains: int, brief: bool) -> dict[str, float]:
+    """A `brief` fit has no search, so it shows the cost of a step and not the quality."""
     case, compiling, clock = CASES[name], [], Clock()
     data, truth = case.planted(np.random.default_rng(0), points := int(scale * case.points))
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, seconds, **_: compiling.append(seconds * event.endswith("backend_compile_duration"))
     )
     options = {"chains": chains, "warmup": 100, "draws": 60, "keep": 2}
+    if case.method != "gibbs":
+        options = {"steps": 20 if brief else 60, "tol": 0}
+    elif brief:
+        options |= {"warmup": 0, "draws": 20, "keep": 1} | ({} if name in ("news", "vast") else {"init": "all"})
     start = time.perf_counter()
-    fit = case.model.fit(
-        data, method=case.method, progress=clock, **(options if case.method == "gibbs" else {"steps": 60, "tol": 0})
-    )
+    fit = case.model.fit(data, method=case.method, progress=clock, **options)
     return {
         "points": points,
         "fit_seconds": time.perf_counter() - start,
         "compile_seconds": sum(compiling),
         "step_ms": 1000 * clock.step,
-        "host_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
+        "host_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
         "device_gb": (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use", 0) / 1e9,
-        "rand_index": agreement(fit, truth),
-    }
+    } | ({} if brief else {"rand_index": agreement(fit, truth)})
 
 
 if __name__ == "__main__":
@@ -58,6 +61,7 @@ if __name__ == "__main__":
     parser.add_argument("model", choices=CASES)
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--chains", type=int, default=1)
+    parser.add_argument("--brief", action="store_true")
     given = parser.parse_args()
     warnings.simplefilter("ignore")
-    print(json.dumps(timed(given.model, given.scale, given.chains)))
+    print(json.dumps(timed(given.model, given.scale, given.chains, given.brief)))

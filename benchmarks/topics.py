@@ -62,6 +62,11 @@ def ours(model: sz.LDA | sz.HDP, **options: object) -> Callable[[csr_array], np.
 
 
 def tomotopy_topics(kind: str, train: csr_array, **settings: float) -> np.ndarray:
+    return tomotopy_timed(kind, train, **settings)[1]
+
+
+def tomotopy_timed(kind: str, train: csr_array, **settings: float) -> tuple[float, np.ndarray]:
+    """The seconds of the sweeps alone."""
     import tomotopy
 
     model = getattr(tomotopy, kind)(seed=0, **settings)
@@ -69,9 +74,13 @@ def tomotopy_topics(kind: str, train: csr_array, **settings: float) -> np.ndarra
         model.optim_interval = 0  # or it would move from the common priors
     for d in range(train.shape[0]):
         model.add_doc(list(map(str, np.repeat(train[[d]].indices, train[[d]].data))))
+    start = time.perf_counter()
     model.train(SWEEPS, workers=os.cpu_count())
+    seconds = time.perf_counter() - start
     live = [k for k in range(model.k) if kind == "LDAModel" or model.is_live_topic(k)]
-    return np.array([model.get_topic_word_dist(k) for k in live])[:, np.argsort(list(map(int, model.used_vocabs)))]
+    return seconds, np.array([model.get_topic_word_dist(k) for k in live])[
+        :, np.argsort(list(map(int, model.used_vocabs)))
+    ]
 
 
 def gensim_hdp(train: csr_array) -> np.ndarray:
