@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint notebooks
+.PHONY: demo test test-slow lint examples notebooks
 
 demo: $(VENV)/.demo
 	$(BIN)/stickzoo segment --example
@@ -12,6 +12,9 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.test
 	$(BIN)/pytest -n 2 -m slow
+
+examples: $(VENV)/.dev
+	$(BIN)/pytest -n 2 -m example
 
 # import-linter cannot follow an editable install of this layout, so it reads a built copy.
 lint: $(VENV)/.dev
@@ -23,7 +26,7 @@ lint: $(VENV)/.dev
 	PYTHONPATH=build/installed $(BIN)/lint-imports --no-cache
 
 notebooks: $(VENV)/.dev
-	PATH="$(abspath $(BIN)):$$PATH" jupyter execute notebooks/*.ipynb
+	PATH="$(abspath $(BIN)):$$PATH" jupyter execute --inplace notebooks/*.ipynb
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "stickzoo needs Python 3.11 or newer: make PYTHON=...")'

@@ -14,6 +14,8 @@ import numpy as np
 from stickzoo.data import InputError, check_writable, replacing
 from stickzoo.inference import Partial, in_fixed_order
 
+from .mesh import Devices
+
 _SECONDS = 5  # between writes, at least
 _SHARE = 0.05  # of the run's time that writing may take
 
@@ -24,7 +26,9 @@ class Checkpoint:
         check_writable(self._path)
 
     @classmethod
-    def at(cls, path: str | os.PathLike[str] | None) -> "Checkpoint | None":
+    def at(cls, path: str | os.PathLike[str] | None, devices: Devices | None = None) -> "Checkpoint | None":
+        if path is not None and devices is not None and devices.span_processes:
+            raise InputError("processes would write their checkpoints at different sweeps, so their fit takes none")
         return None if path is None else cls(path)
 
     def resumed(self, settings: Any, inputs: Any, begun: Partial) -> Partial:

@@ -188,7 +188,7 @@ class Fit:
         if self._draws.method != "gibbs":
             raise InputError(f"only a Gibbs fit can be resumed, and this one used method={self._draws.method!r}")
         if self._draws.is_partial:
-            raise InputError("this fit has only one process's data, so it cannot be resumed; use a checkpoint")
+            raise InputError("this fit has only one process's data, so it cannot be resumed")
         with progress_bar(progress) as report:
             later = self.model._resume(self.data, self._draws, whole("draws", draws, 1), report)
         return announced(Fit(self.model, self.data, self._draws.extended(later)))

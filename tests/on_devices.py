@@ -3,7 +3,9 @@
 python tests/on_devices.py CHECK [CASE] [PORT RANK]
 """
 
+import os
 import sys
+import traceback
 import warnings
 from dataclasses import replace
 
@@ -133,14 +135,19 @@ def fit(case):
         return assert_recovered(sz.News(CATEGORIES).fit(truth, devices="all", progress=False).labels(), truth)
     own = STEP // 100 % count == rank
     topic = STATE if rank else np.minimum(STEP // 20 % 5, 2)  # the largest cluster differs between processes
-    texts = [" ".join(f"{'abc'[k] * 3}{letter}" for letter in "wxyz"[rank:]) for k in topic[own]]
+    texts = [" ".join(f"{'abc'[k] * 3}{letter}" for letter in "wxyz" * 3) for k in topic[own]]
+    texts[0] += ["", " aardvark"][rank] + " zebra"
     found = sz.HDP(6).fit(texts, devices="all", draws=40, progress=False)
-    assert len(found.data.vocabulary) == 12
+    assert len(found.data.vocabulary) == 12 + count
     pairs = sorted(set(zip(topic[own].tolist(), found.labels()["label"].tolist(), strict=True)))
-    assert len(pairs) == len({label for _, label in pairs}) == 3
+    assert len(pairs) == len({label for _, label in pairs}) == 3, pairs
     assert all(theirs == [*map(list, pairs)] for theirs in gathered([*map(list, pairs)], jax.devices()))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", sz.Notice)
-    globals()[sys.argv[1]](sys.argv[2])
+    try:
+        globals()[sys.argv[1]](sys.argv[2])
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)  # or JAX would wait minutes for the other process

@@ -292,7 +292,7 @@ class News(Settings):
         text, model = Transcripts(mesh.in_common_words(text.data)), mesh.in_common_units(self, text.data)
         if mesh.span_processes:
             model = model.replace(max_length=mesh.largest([model._plan(text).max_length])[0])
-        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None), mesh)) as report:
             mesh.check_alike("model and options", (model.replace(stories=None), self.stories is None, seed, options))
             plan, result = gibbs.sample(model._plan(text), None, seed, report, devices=mesh, **options)
         return announced(Fit(model.replace(max_length=plan.max_length, subtopics=False), text.data, result))

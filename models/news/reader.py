@@ -14,6 +14,7 @@ from stickzoo.evaluation import diagnose, timelines
 from ..results import Draws, Score, group_seed, hidden_points
 from . import tables
 from .answer import Answer, assemble, choose_categories, choose_starts, link_stories, middles, recognise_stories
+from .cohesion import is_formless
 from .gibbs import presses_on
 from .plan import Plan
 from .unseen import Collapsed, Explicit, Labelled, Nested, Words
@@ -106,6 +107,8 @@ class NewsReader:
             )
         if draws.method != "gibbs":
             return found
+        if self._is_formless:
+            return ["neighbouring sentences share no more words than others do, so no transcript is cut into stories"]
         if plan.max_length < plan.text.lengths.max() and presses_on(plan.max_length, draws.thinned["boundary"]):
             found.append(f"stories come near max_length={plan.max_length}, so longer ones may have been cut; raise it")
         if plan.max_clusters is not None:
@@ -124,6 +127,11 @@ class NewsReader:
         return found
 
     @cached_property
+    def _is_formless(self) -> bool:
+        plan = self.plan
+        return plan.known_counts is None and plan.text.data._vectors is None and is_formless(plan.text, self.draws)
+
+    @cached_property
     def _answer(self) -> Answer:
         text, draws = self.plan.text, self.draws
         kept = {name: x.reshape(-1, x.shape[-1]) for name, x in draws.thinned.items()}
@@ -134,6 +142,7 @@ class NewsReader:
 
         edges = np.cumsum(text.lengths)[:-1]
         counts = [None] * len(text.lengths) if self.plan.known_counts is None else self.plan.known_counts
+        counts = [1] * len(text.lengths) if self._is_formless else counts
         parts = [choose_starts(*both) for both in zip(np.split(boundary, edges), counts, strict=True)]
         # Where chains are frozen in different categories, the one that explains the words best breaks the tie.
         votes = (
@@ -191,7 +200,7 @@ class NewsReader:
             starts, category = drawn.boundary[-1], drawn.category[-1]
             labels = drawn.topic[-1][starts]
         else:
-            starts = choose_starts(boundary, None)
+            starts = choose_starts(boundary, 1 if self._is_formless else None)
             category, middle = choose_categories(probabilities, starts), middles(starts)
             labels = recognise_stories(drawn.topic[:, middle], drawn.category[:, middle] == category[middle])
         return assemble(starts, category, labels, boundary, probabilities, drawn.boundary)

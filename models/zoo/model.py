@@ -28,7 +28,7 @@ from .answers.posterior import Posterior
 from .answers.reader import ZooReader
 from .fitting import methods
 from .fitting.design import Design, dimensions
-from .fitting.reals import RealEmission
+from .fitting.reals import RealEmission, without_outliers
 from .fitting.words import WordEmission
 from .programs import simulation
 from .programs.given import Given
@@ -166,13 +166,15 @@ class ZooModel(Settings):
             grouped = mesh.in_common_words(grouped)
             model = model.replace(components=mesh.in_common_units(vars(model)["components"], grouped))
             mesh.check_alike("model and options", (model, seed, method, options | {"init": None, "checkpoint": None}))
+        if mesh is None or not mesh.span_processes:
+            model = model.replace(components=without_outliers(vars(model)["components"], grouped))
         design = replace(model._design(grouped), devices=mesh)
         view = design.view
         if surplus := view.data._levels[view.root or view.levels[-1] :]:
             notify(f"{self._name} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
         for assumption in self._assumptions():
             notify(assumption)
-        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
+        with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None), mesh)) as report:
             result = getattr(methods, method)(design, checked_seed(seed), report, **options)
         return announced(Fit(model, view.data, result))
 
@@ -212,6 +214,10 @@ class ZooModel(Settings):
     def _components(self, data: Grouped) -> Any:
         """The family follows the data unless it is given."""
         components, has_words = vars(self)["components"], data.vocabulary is not None
+        if components is None and not has_words and data.values.shape[1] == 1:
+            return Gaussian(
+                self._defaults.covariance, spread=0.02, shrinkage=0.01
+            )  # a line has room only for narrow ones
         if components is None:
             return (
                 (Multinomial() if self._structure().clusters_texts else Categorical())

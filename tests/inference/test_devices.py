@@ -37,7 +37,7 @@ def test_four_devices(check, case):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-@pytest.mark.parametrize(("check", "case"), [("em", "gmm"), *slow("geweke", "hdp"), *slow("fit", "hdp", "news")])
+@pytest.mark.parametrize(("check", "case"), [("em", "gmm"), *slow("geweke", "gmm"), *slow("fit", "hdp", "news")])
 def test_two_processes(check, case, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))

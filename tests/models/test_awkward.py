@@ -11,6 +11,7 @@ STEP = np.arange(240)
 LABEL = STEP // 20 % 3
 NOISE = np.random.default_rng(0).normal(size=(240, 2))
 POINTS = NOISE + 12 * np.eye(3, 2)[LABEL]
+LINE = NOISE[:, 0] + 12 * LABEL
 MODELS = {
     "gmm": sz.GMM(3),
     "dpmm": sz.DPMM(),
@@ -43,7 +44,7 @@ def fitted(name, values, model=None):
 @each()
 @pytest.mark.parametrize(
     "values",
-    [POINTS + 1e6, POINTS * 1e-5, np.c_[POINTS @ [1, 2], np.full(240, 7.0)], np.c_[POINTS @ [1, 2], POINTS @ [1, 2]]],
+    [POINTS + 1e6, POINTS * 1e-5, np.c_[LINE, np.full(240, 7.0)], np.c_[LINE, LINE]],
     ids=["offset", "scale", "constant column", "duplicated column"],
 )
 def test_units_and_idle_columns_change_no_partition(name, values):
@@ -64,8 +65,9 @@ def test_one_far_outlier_leaves_the_other_clusters_apart(name):
 
 
 @each("dpmm", "hdphmm", "hdp", "ndp", "mlchdp", "ladp", "stm")
-def test_one_gaussian_is_one_cluster(name):
-    assert np.bincount(fitted(name, NOISE)).max() >= 0.95 * 240
+@pytest.mark.parametrize("values", [2, pytest.param(1, marks=pytest.mark.slow)])
+def test_one_gaussian_is_one_cluster(name, values):
+    assert np.bincount(fitted(name, NOISE[:, :values])).max() >= 0.95 * 240
 
 
 @each()
@@ -92,13 +94,22 @@ def test_fifteen_levels_in_one_trace(model):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
-    [sz.DPMM(), sz.HDPHMM(), sz.HDP(), sz.NDP(), sz.MLCHDP(), sz.LaDP(), sz.STM(), sz.News()],
+    [
+        sz.DPMM(components=sz.Multinomial()),
+        sz.HDPHMM(),
+        sz.HDP(),
+        sz.NDP(),
+        sz.MLCHDP(),
+        sz.LaDP(),
+        sz.STM(),
+        sz.News(),
+    ],
     ids=lambda x: type(x).__name__,
 )
 def test_independent_words_are_one_cluster_or_segment(model):
     rng = np.random.default_rng(0)
-    counts = rng.multinomial(12, rng.dirichlet(np.ones(150)), 400)
-    fit = model.fit(sz.Grouped.from_counts(counts, [np.arange(400) // 50]), draws=60, keep=5, progress=False)
+    words, token = rng.choice(150, 4800, p=rng.dirichlet(np.ones(150))), np.arange(4800)
+    fit = model.fit(sz.Grouped.from_arrays(words, [token // 600, token // 12]), draws=60, keep=5, progress=False)
     if isinstance(model, sz.News):
         assert fit.segments().groupby("transcript")["sentences"].max().sum() >= 0.95 * 400
     else:

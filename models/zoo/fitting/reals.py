@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from jaxtyping import Bool, Float, Int
 
-from stickzoo.data import InputError, View
+from stickzoo.data import Grouped, InputError, View
 from stickzoo.inference import Diagonal, Family, Nonconjugate, Normals, Prior, Readings, Regression, Regressions
 
 from ...families import Autoregressive, Gaussian, NonconjugateGaussian
@@ -15,6 +15,7 @@ from ...priors import checked
 from .words import padded
 
 Vector = Float[np.ndarray, " value"]
+_OUTLYING = 20  # times the range of the middle 80%, beyond it
 _FURTHEST = 1e9  # in scales from the center; float32 can still square this
 
 
@@ -124,6 +125,19 @@ class RealEmission:
             gaps = (pattern, padded(patterns, True))
         filled: Any = np.nan_to_num(joint) * present[:, None]
         return Regression(self.order * size), Readings(filled, present, *gaps), present
+
+
+def without_outliers(components: Any, data: Grouped) -> Any:
+    """A far outlier would stretch the default units until all other points looked alike, so those leave it out."""
+    if not isinstance(components, Gaussian | NonconjugateGaussian) or components.scale is not None:
+        return components
+    values = np.where(np.isnan(data.values).all(0), 0, data.values)
+    low, high = (np.nanquantile(values, q, 0, method="nearest") for q in (0.1, 0.9))
+    if not (far := (np.maximum(low - values, values - high) > _OUTLYING * (high - low)) & (high > low)).any():
+        return components
+    usual = np.where(far, np.nan, values)
+    center = np.nanmean(usual, 0) if components.center is None else components.center
+    return components.replace(center=center, scale=_spread(usual))
 
 
 def sequences(view: View) -> Int[np.ndarray, " point"]:
