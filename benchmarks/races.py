@@ -74,11 +74,17 @@ def dynamax(_: Path | None) -> Rows:
 
 
 def nuts(_: Path | None) -> Rows:
+    """Gibbs sampling mixes slowly where clusters overlap, and NUTS where there are many parameters."""
+    yield from _effective_draws("4 overlapping in 2 values", 3.0 * np.stack([np.arange(4), np.arange(4) % 2], 1) - 3)
+    yield from _effective_draws("10 apart in 12 values", 2.5 * np.random.default_rng(0).normal(size=(10, 12)))
+
+
+def _effective_draws(case: str, centres: np.ndarray) -> Rows:
     """Seconds for each effective draw of the worst of the sorted means. Both have one prior, and start at the truth."""
-    rng, size, points, draws = np.random.default_rng(0), 4, 5000, 500
+    rng, size, points, draws = np.random.default_rng(0), len(centres), 5000, 300
 
     def summed_out(values: jax.Array, is_chain: bool) -> None:
-        variance = numpyro.sample("variance", dist.InverseGamma(1.5, 0.5).expand((size, 2)).to_event(2))
+        variance = numpyro.sample("variance", dist.InverseGamma(1.5, 0.5).expand(centres.shape).to_event(2))
         mean = numpyro.sample("mean", dist.Normal(0, jnp.sqrt(10 * variance)).to_event(2))
         rows = numpyro.sample("rows", dist.Dirichlet(jnp.ones((1 + size * is_chain, size))).to_event(1))
         fits = dist.Normal(mean, jnp.sqrt(variance)).log_prob(values[:, None]).sum(-1)
@@ -95,7 +101,6 @@ def nuts(_: Path | None) -> Rows:
     def effective(means: Any) -> float:
         return float(effective_sample_size(np.sort(np.asarray(means)[..., 0])).min())
 
-    centres = 3.0 * np.stack([np.arange(size), np.arange(size) % 2], 1) - 3
     prior = {
         "weights": sz.Dirichlet(1.0),
         "components": sz.Gaussian("diagonal", center=0, scale=1, spread=1, degrees=3),
@@ -105,16 +110,16 @@ def nuts(_: Path | None) -> Rows:
         ("HMM", sz.from_dos("C;F-P-S", clusters=size, stickiness=0, **prior)),
     ):
         label = runs(rng, size, points, 20) if name == "HMM" else rng.integers(size, size=points)
-        values = centres[label] + rng.normal(size=(points, 2))
+        values = centres[label] + rng.normal(size=(points, centres.shape[1]))
         data = sz.Grouped.from_arrays(values, [np.arange(points) * 10 // points])
         fit = model.fit(data, init=label, chains=1, warmup=20, draws=10, keep=draws, progress=False)
         ours, fit = seconds(lambda fit=fit: fit.resume(draws, progress=False))
 
-        start = numpyro.infer.init_to_value(values={"mean": centres, "variance": np.ones((size, 2))})
+        start = numpyro.infer.init_to_value(values={"mean": centres, "variance": np.ones_like(centres)})
         kernel = numpyro.infer.NUTS(
-            lambda x, name=name: summed_out(x, name == "HMM"), init_strategy=start, dense_mass=True
+            lambda x, name=name: summed_out(x, name == "HMM"), init_strategy=start, dense_mass=centres.size < 20
         )
-        peer = numpyro.infer.MCMC(kernel, num_warmup=300, num_samples=1, progress_bar=False)
+        peer = numpyro.infer.MCMC(kernel, num_warmup=200, num_samples=1, progress_bar=False)
         peer.warmup(jax.random.key(0), given := jnp.asarray(values, "float32"))
 
         def advance(state: Any, _: None, kernel: Any = kernel, given: jax.Array = given) -> tuple[Any, jax.Array]:
@@ -123,7 +128,12 @@ def nuts(_: Path | None) -> Rows:
         chain = jax.jit(lambda state: jax.lax.scan(advance, state, length=draws)[1]).lower(peer.last_state).compile()
         theirs, means = seconds(lambda chain=chain, peer=peer: np.asarray(chain(peer.last_state)))
         kept = fit.to_arviz().thinned_draws["mean"][:, -draws:]
-        yield f"{name}, an effective draw", "NumPyro NUTS", ours / effective(kept), theirs / effective(means[None])
+        yield (
+            f"{name}, an effective draw, {case}",
+            "NumPyro NUTS",
+            ours / effective(kept),
+            theirs / effective(means[None]),
+        )
 
 
 def topics(corpora: Path | None) -> Rows:

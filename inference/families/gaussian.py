@@ -127,7 +127,8 @@ class Regression:
         moments = _expanded_moments(values, shares)
         # Expanded squares cancel where a component is narrow, in any direction, for its distance from 0.
         narrowest = jnp.diagonal(cholesky(moments.scatter), axis1=1, axis2=2).min(1) ** 2
-        kept = (narrowest * _MOST_LOSS > moments.weight * (moments.centre**2).max(1)) | (moments.weight < 1e-6)
+        squares = moments.weight * (moments.centre**2).max(1)
+        kept = (squares < _MOST_LOSS * narrowest) | (squares < _MOST_LOSS / 3)  # or the prior's spread covers the error
         return seldom(~kept.all(), lambda: self._centred_moments(parameters, values, shares), moments)
 
     def _centred_moments(

@@ -141,7 +141,7 @@ class NewsReader:
             return assemble(starts, category, kept["story"][-1][starts], boundary, probabilities, kept["boundary"])
 
         edges = np.cumsum(text.lengths)[:-1]
-        counts = [None] * len(text.lengths) if self.plan.known_counts is None else self.plan.known_counts
+        counts: Any = [None] * len(text.lengths) if self.plan.known_counts is None else self.plan.known_counts
         counts = [1] * len(text.lengths) if self._is_formless else counts
         parts = [choose_starts(*both) for both in zip(np.split(boundary, edges), counts, strict=True)]
         # Where chains are frozen in different categories, the one that explains the words best breaks the tie.
