@@ -163,10 +163,14 @@ def topics(corpora: Path | None) -> Rows:
             goal = bench.perplexity(found, visible, hidden)
 
             def ours(steps: int, model: Any = model, data: sz.Grouped = data) -> np.ndarray:
-                return model.fit(data, method="cvb", steps=steps, progress=False).topics().to_numpy()
+                """Without the search, which the defaults make for a lower perplexity."""
+                options = {"method": "cvb", "init": "all", "steps": steps}
+                if isinstance(model, sz.HDP):
+                    options = {"chains": 1, "warmup": 0, "draws": steps, "keep": 1}
+                return model.fit(data, progress=False, **options).topics().to_numpy()
 
             ours(1)
-            spent = first(ours, (1, 5, 10, 20, 30, 50, 100), goal)
+            spent = first(ours, (1, 10, 20, 30, 50, 100), goal)
             yield f"{name} to perplexity {goal:.0f}, {corpus}", "tomotopy", spent, theirs
             if name == "LDA":
                 yield f"LDA sweep, {corpus}", "tomotopy", step(model, data, None), theirs / bench.SWEEPS

@@ -1,16 +1,13 @@
 """The news-transcript model."""
 
 import dataclasses
-import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, fields
-from functools import partial
 from typing import Any, Self
 
 import jax
 import numpy as np
-import numpyro.distributions as dist
 import pandas as pd
 from numpy.typing import ArrayLike
 
@@ -20,7 +17,7 @@ from stickzoo.inference import Prior, Report, progress_bar
 from .. import seeds as seeding
 from .. import tracing
 from ..checkpoint import Checkpoint
-from ..counts import Counts, checked_counts, known_counts
+from ..counts import Counts, known_counts
 from ..dos import DoS
 from ..fit import Fit, announced
 from ..fixed import Fixed
@@ -28,9 +25,7 @@ from ..kernel import Sweep
 from ..mesh import Devices
 from ..priors import (
     DP,
-    PitmanYor,
     Settings,
-    checked,
     checked_options,
     checked_seed,
     listing_options,
@@ -41,26 +36,15 @@ from ..priors import (
 )
 from ..results import Draws, Simulation
 from ..seeds import SeedWords
-from . import em, gibbs
+from . import em, gibbs, settings
 from .plan import Plan, first_max_length
 from .program import news_program
 from .reader import NewsReader
 
-# Median and log standard deviation of the default log-normal priors.
-_DEFAULTS = {
-    "story_length": (10, 1.0),
-    "length_shape": (3, 0.75),
-    "story_concentration": (200, 1.0),
-    "category_concentration": (3000, 1.5),
-    "share_concentration": (3, 1.0),
-    "concentration": (50, 1.5),
-    "passage_concentration": (300, 1.5),
-}
 _OPTIONS = {
     "gibbs": ("chains", "warmup", "draws", "keep", "restarts", "checkpoint", "devices"),
     "em": ("restarts", "steps", "tol", "init"),
 }
-_MOST_CATEGORIES = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,43 +100,7 @@ class News(Settings):
     seed_strength: float | None = None
 
     def __post_init__(self) -> None:
-        put = partial(object.__setattr__, self)
-        put("categories", _checked_categories(self.categories))
-        put("stories", checked_counts(self.stories, "stories"))
-        for name in ("stickiness", "passage_stickiness", *_DEFAULTS):
-            if (prior := getattr(self, name, None)) is not None:
-                put(name, checked(name, prior, below=1 if "stickiness" in name else math.inf))
-        if isinstance(self.story_length, float) and self.story_length < 1:
-            raise InputError(f"story_length is a mean in sentences, so it must be at least 1, not {self.story_length}")
-        for name, least in (("max_clusters", 2), ("max_length", 1)):
-            if getattr(self, name) is not None:
-                put(name, whole(name, getattr(self, name), least))
-        vars(self).update(seeding.checked_seeds(self.seeds, self.seed_strength))
-        if self.seeds and (len(self._names) == 1 or self.components or set(self.seeds) - set(map(str, self._names))):
-            raise InputError(
-                "seeds need two or more categories whose words are learnt, and go by their names: "
-                f"{', '.join(map(str, self._names))}, not {', '.join(self.seeds)}"
-            )
-        if isinstance(self.weights, PitmanYor):
-            raise InputError("no story is told twice, and under that mask the weights take DP but not PitmanYor")
-        for name, kind in (("weights", DP), ("components", Fixed)):
-            if not isinstance(getattr(self, name), kind | None):
-                raise InputError(f"{name} takes stickzoo.{kind.__name__}, not {type(getattr(self, name)).__name__}")
-        if self.components is not None and self.components.topics is None:
-            raise InputError("the news model needs fixed topics, not Gaussians")
-        if self.recurring not in (True, False):
-            raise InputError(f"recurring must be True or False, not {self.recurring!r}")
-        put("recurring", bool(self.recurring) or self.components is not None)
-        if not self.recurring and (self.weights is not None or self.max_clusters is not None):
-            raise InputError("weights and max_clusters describe shared stories, so they need recurring=True")
-        if self.subtopics not in (None, True, False):
-            raise InputError(f"subtopics must be True, False or None, not {self.subtopics!r}")
-        if self.subtopics and (self.recurring or len(self._names) > 1):
-            raise InputError("subtopics need one category, and stories that do not recur")
-        if not self.subtopics and (self.passage_concentration is not None or self.passage_stickiness is not None):
-            raise InputError("passage_concentration and passage_stickiness need subtopics=True")
-        if self.stickiness is not None and (self.story_length is not None or self.length_shape is not None):
-            raise InputError("give either stickiness, or story_length and length_shape")
+        vars(self).update(settings.checked_settings(vars(self)))
 
     @property
     def dos(self) -> DoS:
@@ -299,7 +247,7 @@ class News(Settings):
 
     @property
     def _names(self) -> Sequence[int | str]:
-        return range(self.categories) if isinstance(self.categories, int) else self.categories
+        return settings.names(self.categories)
 
     @property
     def _may_have_subtopics(self) -> bool:
@@ -312,24 +260,7 @@ class News(Settings):
         return (self.max_clusters or max(len(text.transcript) // (4 * len(self._names)), 8)) if self.recurring else None
 
     def _priors(self) -> dict[str, Prior]:
-        """The prior of every hyperparameter that these settings use."""
-        given = {name: getattr(self, name, None) for name in _DEFAULTS}
-        given["concentration"] = self.weights and self.weights.concentration
-        priors = {name: given[name] or dist.LogNormal(math.log(m), s) for name, (m, s) in _DEFAULTS.items()}
-        if self.subtopics:
-            priors["passage_stickiness"] = self.passage_stickiness or dist.Beta(4.0, 1.0)
-            # With a looser law of lengths, short stories would do the passages' work.
-            priors["length_shape"] = self.length_shape or dist.Pareto(4.0, 2.0)
-        else:
-            del priors["passage_concentration"]
-        if self.stickiness is not None:
-            del priors["story_length"], priors["length_shape"]
-            priors["stickiness"] = self.stickiness
-        if len(self._names) == 1:
-            del priors["share_concentration"]
-        if not self.recurring:
-            del priors["concentration"]
-        return priors
+        return settings.priors(vars(self))
 
     def _plan(self, text: Transcripts) -> Plan:
         if not text.vocabulary:  # nothing but stop words; a distribution needs a word to be over
@@ -381,10 +312,10 @@ class News(Settings):
         return same_settings(self, other)
 
     def __repr__(self) -> str:
-        settings = {field.name: getattr(self, field.name) for field in fields(self)} | self._priors()
+        shown = {field.name: getattr(self, field.name) for field in fields(self)} | self._priors()
         if self.recurring:
-            settings["weights"] = DP(settings.pop("concentration"))
-        return printed("News", settings)
+            shown["weights"] = DP(shown.pop("concentration"))
+        return printed("News", shown)
 
 
 def _blank(transcripts: int, sentences: int, words: int, vocabulary: int) -> Grouped:
@@ -392,18 +323,3 @@ def _blank(transcripts: int, sentences: int, words: int, vocabulary: int) -> Gro
     transcript, sentence, _ = np.indices(shape).reshape(3, -1)
     names = [f"w{i}" for i in range(whole("vocabulary", vocabulary, 1))]
     return Grouped.from_arrays(0 * sentence, {"transcript": transcript, "sentence": sentence}, vocabulary=names)
-
-
-def _checked_categories(categories: object) -> int | tuple[str, ...]:
-    if isinstance(categories, str | set | frozenset):
-        raise InputError(f"categories takes a number or a list of names in their order, not {categories!r}")
-    if isinstance(categories, Iterable):
-        names = tuple(str(name).strip() for name in categories)
-        if not names or not all(names) or len(set(names)) < len(names):
-            raise InputError(f"the categories need names that are distinct and not blank, not {list(names)}")
-        count = len(names)
-    else:
-        names, count = (), whole("categories", categories, 1)
-    if count > _MOST_CATEGORIES:
-        raise InputError(f"at most {_MOST_CATEGORIES} categories are supported, not {count}")
-    return names or count

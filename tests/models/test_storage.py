@@ -78,3 +78,10 @@ def test_half_a_file_is_called_damaged(tmp_path):
     (tmp_path / "half.nc").write_bytes(whole[: len(whole) // 2])
     with pytest.raises(sz.InputError, match="damaged"):
         sz.load(tmp_path / "half.nc")
+
+
+@pytest.mark.parametrize("name", ["gmm", "dpmm", "lda", "mlchdp", "tsm", "stm", "ladp", "general", "tmm", "mm", "plsa"])
+def test_format_1_keeps_every_model(name):
+    fit = sz.load(SAVED / f"{name}.nc")
+    assert type(fit.model).__name__.lower() == name
+    assert_same_partition(fit.labels()["label"], pd.read_csv(SAVED / "points.csv")["label"][:120])
