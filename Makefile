@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-slow lint examples notebooks
+.PHONY: demo test test-slow lint examples lowering notebooks
 
 demo: $(VENV)/.demo
 	$(BIN)/stickzoo segment --example
@@ -12,6 +12,9 @@ test: $(VENV)/.test
 
 test-slow: $(VENV)/.test
 	$(BIN)/pytest -n 2 -m slow
+
+lowering: $(VENV)/.test
+	$(BIN)/pytest -n 2 -m lowering
 
 examples: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m example

@@ -30,7 +30,10 @@ def test_a_notebook_runs_and_is_stored_with_its_outputs(path, monkeypatch):
     notebook = nbformat.read(path, 4)
     assert all(cell.execution_count for cell in notebook.cells if cell.cell_type == "code")
     nbclient.execute(notebook, cwd=path.parent)
-    assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", ()))
+    drawing = [cell for cell in notebook.cells if cell.cell_type == "code" and ".plot" in cell.source]
+    assert drawing
+    for cell in drawing:
+        assert sum("image/png" in output.get("data", {}) for output in cell.outputs) == 1, cell.source
 
 
 def test_links_lead_to_files():

@@ -45,6 +45,7 @@ class Reached(Exception):
     pass
 
 
+@pytest.mark.lowering
 @pytest.mark.filterwarnings("ignore::stickzoo.Notice")
 @pytest.mark.parametrize("name", CASES)
 def test_it_lowers_for_cuda(name, monkeypatch):

@@ -31,7 +31,7 @@ PRIORS = sz.News(
 
 def forward_sample(key, given=None):
     program = handlers.seed(handlers.condition(news_program, given or {}), key)
-    trace = handlers.trace(program).get_trace(TEXT, None, PRIORS, 1, 4, None, None, CUES, VECTORS)
+    trace = handlers.trace(program).get_trace(TEXT, None, PRIORS, 1, 4, None, None, CUES, VECTORS, None)
     return {name: site["value"] for name, site in trace.items()}
 
 

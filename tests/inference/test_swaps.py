@@ -25,9 +25,9 @@ QUICK = {
         sz.DPMM(4, weights=PITMAN_YOR, components=sz.Multinomial(WORDS.concentration, **SEEDED)),
         BAGS,
     ),
-    "uneven weights and lkj": (sz.GMM(3, weights=UNEVEN, components=LKJ), reals(values=GAPS)),
 }
 SLOW = {
+    "uneven weights and lkj": (sz.GMM(3, weights=UNEVEN, components=LKJ), reals(values=GAPS)),
     "half-normal scales": (
         sz.GMM(2, weights=sz.Dirichlet(1.0), components=LKJ.replace(deviation=dist.HalfNormal(1.5))),
         reals(values=GAPS[:3]),

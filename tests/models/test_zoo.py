@@ -20,7 +20,7 @@ NAMES = [pytest.param(name, marks=[pytest.mark.slow] * (name in EXTRA)) for name
 each = pytest.mark.parametrize("name", NAMES)
 # These compile more, and the other models take the same paths.
 some = pytest.mark.parametrize(
-    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x in (*EXTRA, "gmm", "hdp", "mlchdp"))) for x in CASES]
+    "name", [pytest.param(x, marks=[pytest.mark.slow] * (x in (*EXTRA, "gmm", "hdp", "mlchdp", "tsm"))) for x in CASES]
 )
 DRAWS = 40
 
@@ -47,8 +47,8 @@ def test_planted_clusters_come_back_at_every_level(name):
     assert fitted(name)._reader.notices() == []
 
 
-@each
-@pytest.mark.parametrize("init", ["one", "all"])
+@some
+@pytest.mark.parametrize("init", ["one", pytest.param("all", marks=pytest.mark.slow)])
 def test_the_start_does_not_matter(name, init):
     model, make = CASES[name]
     data, truth = make()
