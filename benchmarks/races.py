@@ -52,9 +52,10 @@ def hmmlearn(_: Path | None) -> Rows:
 
     data, truth = sequences(np.random.default_rng(0), 200_000)
     peer = GaussianHMM(20, "full", n_iter=1, implementation="scaling", random_state=0).fit(data.values[:20_000])
-    peer.set_params(n_iter=3, init_params="", tol=-np.inf)
-    theirs = seconds(lambda: peer.fit(data.values, [10_000] * 20))[0] / 3
-    yield "HDP-HMM sweep", "hmmlearn EM step", step(sz.HDPHMM(20), data, truth), theirs
+    ours = step(sz.HDPHMM(20), data, truth)
+    for way, name in (("scaling", "hmmlearn EM step"), ("log", "hmmlearn EM step, in its default logs")):
+        peer.set_params(n_iter=3, init_params="", tol=-np.inf, implementation=way)
+        yield "HDP-HMM sweep", name, ours, seconds(lambda: peer.fit(data.values, [10_000] * 20))[0] / 3
 
 
 def dynamax(_: Path | None) -> Rows:
@@ -158,6 +159,7 @@ def topics(corpora: Path | None) -> Rows:
         for name, model, kind, settings in (
             ("LDA", bench.LDA, "LDAModel", {"k": bench.TOPICS, "alpha": bench.ALPHA, "eta": bench.ETA}),
             ("HDP", sz.HDP(), "HDPModel", {}),
+            ("HDP, tuned peer,", sz.HDP(), "HDPModel", {"initial_k": bench.TOPICS, "eta": 0.1}),
         ):
             theirs, found = bench.tomotopy_timed(kind, train, **settings)
             goal = bench.perplexity(found, visible, hidden)
@@ -170,17 +172,18 @@ def topics(corpora: Path | None) -> Rows:
                 return model.fit(data, progress=False, **options).topics().to_numpy()
 
             ours(1)
-            spent = first(ours, (1, 10, 20, 30, 50, 100), goal)
+            spent = first(ours, (1, 5, 10, 15, 20, 30, 50, 100), goal)
             yield f"{name} to perplexity {goal:.0f}, {corpus}", "tomotopy", spent, theirs
             if name == "LDA":
                 yield f"LDA sweep, {corpus}", "tomotopy", step(model, data, None), theirs / bench.SWEEPS
                 for peer, fitted in (("gensim", _gensim), ("scikit-learn", _scikit_learn)):
                     try:
-                        theirs = first(lambda n, fitted=fitted, train=train: fitted(train, n), (15,), goal)
+                        theirs, found = seconds(lambda fitted=fitted, train=train: fitted(train, 15))
                     except ImportError as error:
                         print(f"skipped {peer}: {error}")
                     else:
-                        yield f"{name} to perplexity {goal:.0f}, {corpus}", f"{peer}, 15 passes", spent, theirs
+                        reached = f"{peer}, whose 15 passes reach {bench.perplexity(found, visible, hidden):.0f}"
+                        yield f"{name} to perplexity {goal:.0f}, {corpus}", reached, spent, theirs
 
 
 def _gensim(train: Any, passes: int) -> np.ndarray:

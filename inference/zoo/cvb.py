@@ -1,7 +1,8 @@
 """CVB0 for topic models (Asuncion et al., 2009): an approximation, in which each token holds a share of every topic.
 
 Tokens of one word in one document share a cell, and all cells are updated at once. Hyperparameters and shared sticks
-take their most probable values given the expected table counts.
+take their most probable values given the expected table counts. Plain CVB0 creeps, so a step looks ahead along the
+counts' last move (as Nesterov, 1983), and the first steps overshoot too. Neither moves a fixed point.
 """
 
 from dataclasses import dataclass
@@ -27,6 +28,9 @@ from .nesting import Data, padded_size
 from .state import Mixture, MixtureState, Parameters, Steering
 from .structure import Sharing
 
+_MOMENTUM = 0.9
+_BOLD_STEPS = 20  # overshooting for longer would keep the shares from settling
+
 
 class Cells(NamedTuple):
     data: Data
@@ -41,6 +45,8 @@ class Shares(NamedTuple):
     shares: Float[Array, "cell topic"]
     by_group: Float[Array, "group topic"]
     by_word: Float[Array, "word topic"]
+    before: tuple[Array, Array]  # those two, a step earlier
+    steps: Int[Array, ""]
 
 
 def is_topic_model(mixture: Mixture) -> bool:
@@ -93,11 +99,16 @@ class CVB:
         return MixtureState(state.parameters, (labels, *above), None)
 
     def step(self, key: PRNGKeyArray, state: Shares, data: Cells, hyper: Steering) -> tuple[Shares, Info]:
-        """The likelihood traced is that of each token given all the others."""
+        """The likelihood traced is that of each token given all the others, or in a bold step a bound just above."""
         rows, (scalars, weights, components) = self.mixture.rows(data.data)[0], state.parameters
         pseudo = jnp.exp(rows.log_pseudo_counts(weights[0], scalars)).ravel()
-        by_word = seeded(state.by_word.T, scalars).T
-        lengths, totals = state.by_group.sum(1), by_word.sum(0)
+        counts = state.by_group, state.by_word
+        by_group, by_word = (
+            jnp.maximum(now + _MOMENTUM * (now - before), now / 10)
+            for now, before in zip(counts, state.before, strict=True)
+        )
+        by_word = seeded(by_word.T, scalars).T
+        lengths, totals, is_bold = by_group.sum(1), by_word.sum(0), state.steps < _BOLD_STEPS
 
         def update(chunk: tuple[Array, Array, Array, Array]) -> tuple[Array, Array]:
             own, group, word, count = chunk
@@ -108,9 +119,14 @@ class CVB:
                 )
             else:
                 fit = jnp.exp(components.log_topics.T)[word]
-            joint = jnp.where(own > 0, (jnp.maximum(state.by_group[group] - own, 0) + pseudo) * fit + 1e-30, 0)
+            joint = (jnp.maximum(by_group[group] - own, 0) + pseudo) * fit
+            joint *= jnp.where(is_bold, jnp.sqrt(joint / (own + 1e-20)), 1)
+            joint = jnp.where(own > 0, joint + 1e-30, 0)
             total = jnp.matmul(joint, jnp.ones(joint.shape[1]), precision="highest")
-            return joint / total[:, None], count * jnp.log(total / (jnp.maximum(lengths[group] - 1, 0) + pseudo.sum()))
+            log_total = jnp.log(total) / jnp.where(is_bold, 1.5, 1)
+            return joint / total[:, None], count * (
+                log_total - jnp.log(jnp.maximum(lengths[group] - 1, 0) + pseudo.sum())
+            )
 
         def visit(carry: Any, chunk: Any) -> tuple[Any, Scalar]:
             """Shares are updated in place and summed at once, while they are in the cache."""
@@ -122,7 +138,7 @@ class CVB:
         shares, *cells = chunked((state.shares, data.group, data.word, data.tokens))
         start = shares, jnp.zeros_like(state.by_group), jnp.zeros_like(state.by_word)
         (shares, *sums), terms = lax.scan(visit, start, (jnp.arange(len(shares)), *cells))
-        state = Shares(state.parameters, shares.reshape(state.shares.shape), *sums)
+        state = Shares(state.parameters, shares.reshape(state.shares.shape), *sums, counts, state.steps + 1)
         state = state._replace(
             parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
         )
@@ -140,7 +156,8 @@ class CVB:
     def _summed(self, parameters: Parameters, shares: Array, cells: Cells) -> Shares:
         weighted, words = shares * cells.tokens[:, None], parameters.components.log_topics.shape[1]
         by_group = jax.ops.segment_sum(weighted, cells.group, cells.data.nesting.size(1))
-        return Shares(parameters, shares, by_group, jax.ops.segment_sum(weighted, cells.word, words))
+        counts = by_group, jax.ops.segment_sum(weighted, cells.word, words)
+        return Shares(parameters, shares, *counts, counts, jnp.zeros((), int))
 
     def _learn(self, state: Shares, cells: Cells, hyper: Steering) -> Parameters:
         rows, (scalars, weights, components) = self.mixture.rows(cells.data)[0], state.parameters

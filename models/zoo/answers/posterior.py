@@ -62,6 +62,8 @@ class Posterior:
     def agreeing(self) -> Int[np.ndarray, " chain"]:
         """The chains whose labels are averaged. Chains in different modes would blur each other."""
         everyone = np.ones(self.draws.shape[0], bool)
+        if len(everyone) == 1:
+            return np.arange(1)
         return np.flatnonzero(np.all([everyone, *(own.agreeing for own in self.alignments.values())], axis=0))
 
     @cached_property

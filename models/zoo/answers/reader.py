@@ -209,10 +209,10 @@ class ZooReader:
     @cached_property
     def _listed(self) -> tuple[Int[np.ndarray, " listed"], pd.Index]:
         """The components in use, and their names. Labels are numbered by size, and a finite model lists all."""
-        design = self.design
-        if self.posterior.is_vast and 0 in self.posterior.alignments:
+        design, is_finite = self.design, self.design.structure.layers[0].prior != "sticks"
+        if (is_finite or self.posterior.is_vast) and 0 in self.posterior.alignments:
             shares = self.posterior.alignments[0].shares
-            count = np.flatnonzero(shares).max() + 1 if design.structure.layers[0].prior == "sticks" else len(shares)
+            count = len(shares) if is_finite else np.flatnonzero(shares).max() + 1
             return np.arange(count), pd.RangeIndex(count, name="label")
         shares = self.posterior.fitted[0]
         if (group := design.structure.components.group) is not None:
@@ -220,7 +220,7 @@ class ZooReader:
             ids = with_ids(design.view.ids(design.view.levels[group]).iloc[owner], {"label": label})
             return owner * shares.shape[1] + label, pd.MultiIndex.from_frame(ids)
         count = shares.shape[1]
-        if design.structure.layers[0].prior == "sticks" and design.emission.fixed is None and design.mask is None:
+        if not is_finite and design.emission.fixed is None and design.mask is None:
             count = 1 + max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0))
             count = shares.shape[1] if self.posterior.draws.is_partial else max(count, len(self._seeds))
         return np.arange(count), pd.RangeIndex(count, name="label")

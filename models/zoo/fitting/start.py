@@ -30,7 +30,7 @@ from ...fit import Fit
 from . import placing, relaxed
 from .design import Design
 
-_CVB_STEPS = 30  # each time that the labels settle
+_CVB_STEPS = 20  # each time that the labels settle
 _MOST_CVB_CELLS = 200_000_000  # tokens x topics
 _LARGE = 5_000_000  # datapoints x clusters
 
