@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Bool, Float, Int
 
-from .plots import PALETTE
+from .plots import PALETTE, drawing
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -24,13 +24,9 @@ class Panel(NamedTuple):
 
 
 def stacked(panels: Sequence[Panel]) -> "Figure":
-    import matplotlib.pyplot as plt
-
     heights = [panel.height for panel in panels]
-    with plt.rc_context({"text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}):
-        figure, grid = plt.subplots(
-            len(panels), figsize=(10, sum(heights)), height_ratios=heights, squeeze=False, layout="constrained"
-        )
+    with drawing(sum(heights)) as figure:
+        grid = figure.subplots(len(panels), height_ratios=heights, squeeze=False)
         for panel, axes in zip(panels, grid[:, 0], strict=True):
             panel.draw(axes)
     return figure

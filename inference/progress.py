@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 from rich.console import Console
@@ -28,9 +29,10 @@ class Watch:
 
 @contextmanager
 def progress_bar(wanted: bool | Report = True, checkpoint: Any = None) -> Iterator[Watch]:
-    """A bar on standard error, if that is a terminal or a notebook. Or the user's own report."""
+    """A bar on standard error, if that is a terminal or a notebook with widgets. Or the user's own report."""
     console = Console(stderr=True)
-    if callable(wanted) or not (wanted and (console.is_terminal or console.is_jupyter)):
+    can_show = find_spec("ipywidgets") if console.is_jupyter else console.is_terminal
+    if callable(wanted) or not (wanted and can_show):
         yield Watch(wanted if callable(wanted) else quietly, checkpoint)
         return
     with Progress(console=console, transient=True) as bar:
