@@ -73,7 +73,9 @@ def keyword_bars(clusters: pd.DataFrame) -> Panel:
             padding=4,
             fontsize="small",
         )
-        axes.set_yticks(rows, ["/".join(map(str, row)) for row in shown.index.to_frame().itertuples(index=False)])
+        labels = ("/".join(map(str, row)) for row in shown.index.to_frame().itertuples(index=False))
+        names = shown.get("name", [""] * len(shown))
+        axes.set_yticks(rows, [f"{name} {label}".strip() for name, label in zip(names, labels, strict=True)])
         axes.set(
             xlim=(0, 3 * max(shown["share"].max(), 1e-3)),
             xlabel="share of the datapoints",

@@ -65,7 +65,7 @@ def picture(
             bands = {0: np.repeat(cut["label"].to_numpy(), cut["units"])[point]}
             edges = np.diff(np.repeat(np.arange(len(cut)), cut["units"])[point], prepend=-1) != 0
         for unit in chosen:
-            own, title = holder == unit, "" if top is None else str(names[unit])
+            own, title = holder == unit, "" if top is None else f"{_name(design, top)} {names[unit]}"
             panels.append(
                 ribbon(
                     title,
