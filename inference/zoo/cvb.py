@@ -137,8 +137,8 @@ class CVB:
 
         shares, *cells = chunked((state.shares, data.group, data.word, data.tokens))
         start = shares, jnp.zeros_like(state.by_group), jnp.zeros_like(state.by_word)
-        (shares, *sums), terms = lax.scan(visit, start, (jnp.arange(len(shares)), *cells))
-        state = Shares(state.parameters, shares.reshape(state.shares.shape), *sums, counts, state.steps + 1)
+        (shares, by_group, by_word), terms = lax.scan(visit, start, (jnp.arange(len(shares)), *cells))
+        state = Shares(state.parameters, shares.reshape(state.shares.shape), by_group, by_word, counts, state.steps + 1)
         state = state._replace(
             parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
         )
