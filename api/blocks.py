@@ -9,7 +9,7 @@ from jax import tree
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray
 
 from stickzoo.data import InputError
-from stickzoo.inference import Dice, Evidence, LabelPosterior, Layer, Structure, draws, nest, sticks
+from stickzoo.inference import Dice, Evidence, LabelPosterior, Layer, Structure, draws, nest, sticks, uniform
 from stickzoo.models import Markov
 
 __all__ = ["draw_dirichlet", "draw_labels", "draw_path", "draw_sticks", "markov_chain", "stick_weights"]
@@ -17,7 +17,7 @@ __all__ = ["draw_dirichlet", "draw_labels", "draw_path", "draw_sticks", "markov_
 
 def draw_labels(key: PRNGKeyArray, log_joint: Float[Array, "*points label"]) -> Int[Array, "*points"]:
     """Independent labels, given each point's log weight plus log likelihood under each."""
-    return draws.choose(draws.uniform(key, log_joint.shape[:-1]), log_joint)
+    return draws.choose(uniform.uniform(key, log_joint.shape[:-1]), log_joint)
 
 
 def draw_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows label"]) -> Float[Array, "*rows label"]:

@@ -36,6 +36,7 @@ def timed(name: str, scale: float, chains: int, brief: bool) -> dict[str, float]
     """A `brief` fit has no search, so it shows the cost of a step and not the quality."""
     case, compiling, clock = CASES[name], [], Clock()
     data, truth = case.planted(np.random.default_rng(0), points := int(scale * case.points))
+    truth = None if brief else truth  # or it would count as the fit's memory
     jax.monitoring.register_event_duration_secs_listener(
         lambda event, seconds, **_: compiling.append(seconds * event.endswith("backend_compile_duration"))
     )
@@ -43,7 +44,9 @@ def timed(name: str, scale: float, chains: int, brief: bool) -> dict[str, float]
     if case.method != "gibbs":
         options = {"steps": 20 if brief else 60, "tol": 0}
     elif brief:
-        options |= {"warmup": 0, "draws": 20, "keep": 1} | ({} if name in ("news", "vast") else {"init": "all"})
+        options |= {"warmup": 0, "draws": 20, "keep": 1} | ({} if name == "news" else {"init": "all"})
+    if name == "vast":  # the default start, and as many kept draws as by default
+        options = {"chains": chains, "warmup": 10, "draws": 20}
     start = time.perf_counter()
     fit = case.model.fit(data, method=case.method, progress=clock, **options)
     return {
@@ -51,7 +54,7 @@ def timed(name: str, scale: float, chains: int, brief: bool) -> dict[str, float]
         "fit_seconds": time.perf_counter() - start,
         "compile_seconds": sum(compiling),
         "step_ms": 1000 * clock.step,
-        "host_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6),
+        "host_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9,
         "device_gb": (jax.local_devices()[0].memory_stats() or {}).get("peak_bytes_in_use", 0) / 1e9,
     } | ({} if brief else {"rand_index": agreement(fit, truth)})
 

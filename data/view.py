@@ -47,7 +47,16 @@ class View:
         return View(self.data, (self.levels[0], self.levels[-2]), None, np.cumsum(opens) - 1)
 
     def first_items(self, level: int | None) -> Int[np.ndarray, " unit"]:
-        return np.flatnonzero(np.diff(self.holder(level), prepend=-1))
+        holder = self.holder(level)
+        return holder if level == 0 else np.flatnonzero(np.append(True, holder[1:] != holder[:-1]))
+
+    def size(self, level: int | None) -> int:
+        """How many units the data's `level` has."""
+        if level is None or level == 0:
+            return 1 if level is None else len(self.is_value)
+        if self.blocks is not None and level == self.levels[-1]:
+            return int(self.blocks[-1]) + 1
+        return len(self.data._levels[level - 1].ids)
 
     def owners(self) -> list[Int[np.ndarray, " _unit"]]:
         """For each of the model's levels, the unit above that holds each of its units."""

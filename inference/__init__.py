@@ -1,6 +1,6 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
-from . import draws, sticks
+from . import draws, sticks, uniform
 from .compiling import compiled
 from .epochs.aspects import AspectEM, Aspects, folded_shares
 from .epochs.layout import Batch, Problem, batch_of, distinct
@@ -141,6 +141,7 @@ __all__ = [
     "starting_value",
     "sticks",
     "transcript_parts",
+    "uniform",
     "with_signals",
     "without_returns",
 ]

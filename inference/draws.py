@@ -8,15 +8,12 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
+from .devices import apart
 from .special import NEVER
+from .uniform import uniform
 
 _LARGE = 100_000  # elements
 _MOST_UNROLLED = 128  # labels; more would compile slowly
-
-
-def uniform(key: PRNGKeyArray, shape: tuple[int, ...] = ()) -> Float[Array, "..."]:
-    """Uniform draws that are never 0, so their logs are finite."""
-    return jax.random.uniform(key, shape, minval=2.0**-24)
 
 
 def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
@@ -34,9 +31,8 @@ def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float
     def retry_some(number: Array, drawn: Array) -> Array:
         """Under one in twenty is refused, so in a large array it pays to gather those."""
         (cells,) = jnp.nonzero(jnp.isposinf(drawn).ravel(), size=drawn.size // 16, fill_value=drawn.size)
-        own = concentration.ravel().at[cells].get(mode="clip")
-        keys = jax.vmap(jax.random.fold_in, (None, 0))(key, 4 * number + jnp.arange(4))
-        tries = jax.vmap(_attempt, (0, None))(keys, own)
+        own = apart(jnp.tile(concentration.ravel().at[cells].get(mode="clip"), 4))
+        tries = apart(_attempt(jax.random.fold_in(key, number), own)).reshape(4, -1)
         first = reduce(lambda kept, later: jnp.where(jnp.isposinf(kept), later, kept), tries)
         return drawn.ravel().at[cells].set(first, mode="drop").reshape(drawn.shape)
 
@@ -81,13 +77,17 @@ def pick(quantile: Float[Array, "*rows"], weights: Float[Array, "*rows k"]) -> I
     return jnp.minimum((cumulative < quantile[..., None] * cumulative[..., -1:]).sum(-1), size - 1)
 
 
+def pick_unrolled(quantile: Float[Array, " row"], weights: Float[Array, "row k"]) -> Float[Array, " row"]:
+    """As `pick`, in one fused loop, which is faster still. The labels are floats, so that they can be kept `apart`."""
+    if weights.shape[1] > _MOST_UNROLLED:
+        return pick(quantile, weights).astype(float)
+    *partial, total = accumulate(weights[:, k] for k in range(weights.shape[1]))
+    return sum((below < quantile * total for below in partial), jnp.zeros(len(total)))
+
+
 def pick_many(
     quantile: Float[Array, " row"], weights: Float[Array, "row k"]
 ) -> tuple[Int[Array, " row"], Float[Array, " row"]]:
-    """As `pick`, with each row's total. Unrolled partial sums fuse into one loop, which is faster still."""
-    if weights.shape[1] > _MOST_UNROLLED:
-        return pick(quantile, weights), weights.sum(1)
-    *partial, total = accumulate(weights[:, k] for k in range(weights.shape[1]))
-    label = sum((below < quantile * total for below in partial), jnp.zeros(len(total), int))
-    # Were `total` returned, XLA would work the partial sums out a second time.
-    return label, jnp.matmul(weights, jnp.ones(weights.shape[1]), precision="highest")
+    """With each row's total. Were that taken from the partial sums, XLA would work them out a second time."""
+    total = jnp.matmul(weights, jnp.ones(weights.shape[1]), precision="highest")
+    return apart(pick_unrolled(quantile, weights)).astype(int), total

@@ -84,7 +84,7 @@ def in_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
     chunks = chunked(arrays)
     if len(jax.tree.leaves(chunks)[0]) == 1:
         return function(arrays)
-    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), lax.map(function, chunks))
+    return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), lax.map(lambda x: devices.apart(function(x)), chunks))
 
 
 def sum_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
@@ -100,6 +100,14 @@ def sum_by(terms: Float[Array, "row *rest"], entry: Int[Array, " row"], entries:
     if entries > _FEW or not devices.on_accelerator():
         return jax.ops.segment_sum(terms, entry, entries)
     return jnp.tensordot(jax.nn.one_hot(entry, entries, axis=0), terms, 1, precision="highest")
+
+
+def tally(
+    shape: tuple[int, ...], cells: tuple[Int[Array, " row"], ...], counted: Bool[Array, " row"]
+) -> Float[Array, "..."]:
+    """How many counted rows are in each cell. One flat index takes a third of the memory of one for each axis."""
+    flat = jnp.where(counted, jnp.ravel_multi_index(cells, shape, mode="clip"), math.prod(shape))
+    return jnp.zeros(math.prod(shape), int).at[flat].add(1, mode="drop").reshape(shape).astype(float)
 
 
 def added(sums: Float[Array, "entry k"], entry: Int[Array, " row"], terms: Float[Array, "row k"]) -> Array:

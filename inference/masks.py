@@ -5,9 +5,10 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, ArrayLike, Float, PRNGKeyArray
 
-from .draws import log_dirichlet, log_gamma, uniform
+from .draws import log_dirichlet, log_gamma
 from .scalars import Prior, Scalar, redraw
 from .special import log_polya
+from .uniform import uniform
 
 # Counting alone is wrong here, because each draw divides by the weight of the labels that the mask allowed.
 # Scale a row to independent gammas w, and give each draw a waiting time ~ Exponential(allowed w). A label's

@@ -20,6 +20,7 @@ from .scalars import in_fixed_order
 from .spread import Spread, spans_processes
 
 CHUNK = 10  # sweeps between returns to the host
+_LARGE_STATE = 50_000_000  # bytes
 
 Fields = Sequence[str] | Callable[[Any], dict[str, Any]]  # of a state: their names, or a function that picks them
 
@@ -115,6 +116,7 @@ class Runner:
         self, now: Partial, first: int, sweeps: int, stage: str, keep: int = 0, fields: Fields = ()
     ) -> Iterator[Partial]:
         (done, states, traces, sums, thinned), kept_at = now, _kept_at(sweeps, keep)
+        del now  # or it would hold its states for the whole run
         states = list(map(self.spread.out, states)) if self.spread else states
         self.report(stage, done, sweeps)
         while done < sweeps:
@@ -155,7 +157,8 @@ class Runner:
             state, info = _chunk(kernel, seed, chain, states[chain], data, hyper, first, count)
             return state, jax.device_get(info._replace(averaged=self._back(info.averaged)))
 
-        if self.spread or len(states) == 1:  # sums across devices must come in one order
+        # Sums across devices must come in one order. A large sweep has work for several cores, and needs much memory.
+        if self.spread or len(states) == 1 or _bytes(states[0]) > _LARGE_STATE:
             results = list(map(advance, chains))
         else:
             if not self._has_run.is_set():
@@ -165,6 +168,10 @@ class Runner:
             with ThreadPoolExecutor(os.cpu_count()) as threads:
                 results = list(threads.map(advance, chains))
         return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))
+
+
+def _bytes(state: Any) -> int:
+    return sum(getattr(leaf, "nbytes", 0) for leaf in jax.tree.leaves(state))
 
 
 def _kept_at(sweeps: int, keep: int) -> set[int]:

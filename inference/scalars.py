@@ -10,7 +10,7 @@ from jax.tree_util import register_pytree_node_class
 from jaxtyping import Array, Float, PRNGKeyArray
 from numpyro.distributions import Distribution, biject_to
 
-from .draws import uniform
+from .uniform import uniform
 
 Prior: TypeAlias = float | Distribution
 Scalar = Float[Array, ""]

@@ -13,9 +13,10 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from . import across
-from .draws import log_gamma, uniform
+from .draws import log_gamma
 from .scalars import Prior, Scalar, redraw
 from .special import log_rising
+from .uniform import uniform
 
 Counts = Float[Array, "*rows label"]
 Order = Int[Array, "*rows stick"]

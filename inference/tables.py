@@ -10,9 +10,9 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray, Real
 
 from . import across, runs
-from .draws import uniform
 from .scalars import Prior, Scalar, redraw
 from .special import log_rising_excess
+from .uniform import uniform
 
 
 class Customers(NamedTuple):

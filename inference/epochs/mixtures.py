@@ -14,10 +14,11 @@ from jax.nn import logsumexp
 from jax.ops import segment_sum
 from jaxtyping import Array, Float, PRNGKeyArray
 
-from ..draws import choose, log_dirichlet, log_gamma, uniform
+from ..draws import choose, log_dirichlet, log_gamma
 from ..runner import Info
 from ..scalars import Scalar
 from ..special import NEVER
+from ..uniform import uniform
 from .layout import Batch, Chunk
 
 ByProblem = Float[Array, "problem restart cluster"]

@@ -11,7 +11,7 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from .. import across
 from ..devices import seldom
 from ..draws import log_dirichlet
-from ..evidence import Evidence, chunked
+from ..evidence import Evidence, chunked, tally
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
 from .family import Owner, Scalars
@@ -61,7 +61,7 @@ class Words:
 
     def statistics(self, values: Tokens, atom: Int[Array, " point"], atoms: int) -> Counts:
         own = atom if values.point is None else atom[values.point]
-        return jnp.zeros((atoms, self.vocabulary), int).at[own, values.word].add(1, mode="drop").astype(float)
+        return tally((atoms, self.vocabulary), (own, values.word), (own < atoms) & (values.word < self.vocabulary))
 
     def expected_statistics(self, parameters: Topics, values: Tokens, shares: Float[Array, "point atom"]) -> Counts:
         point = jnp.arange(len(shares)) if values.point is None else values.point

@@ -6,7 +6,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from .. import runs
-from ..draws import uniform
+from ..uniform import uniform
 from .corpus import Corpus
 from .lengths import Lengths, log_share_weight
 

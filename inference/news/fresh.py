@@ -8,9 +8,9 @@ from jax import lax
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from .. import across, runs
-from ..draws import uniform
 from ..runner import Info
 from ..scalars import Scalar, learnt, starting_value
+from ..uniform import uniform
 from . import paths
 from .bases import leave_one_out_base, mean_base, redraw_bases
 from .changepoints import redraw_changepoints

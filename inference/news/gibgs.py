@@ -15,10 +15,11 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from .. import runs
-from ..draws import choose, log_dirichlet, uniform
+from ..draws import choose, log_dirichlet
 from ..runner import Info
 from ..scalars import Prior, Scalar, redraw, starting_value
 from ..special import NEVER
+from ..uniform import uniform
 from .changepoints import move, two_segments
 from .corpus import Corpus
 from .state import segment_starts

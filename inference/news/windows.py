@@ -17,9 +17,10 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from .. import runs
-from ..draws import choose, uniform
+from ..draws import choose
 from ..scalars import Scalar
 from ..special import NEVER
+from ..uniform import uniform
 from .corpus import Corpus, Tokens
 from .mask import Telling, TellingPrior
 

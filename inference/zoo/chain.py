@@ -18,7 +18,7 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int
 
 from .. import blocks
-from ..draws import pick
+from ..draws import pick_unrolled
 from ..evidence import Evidence
 from .independent import FLOOR, given
 from .nesting import Labels, Nesting
@@ -101,7 +101,7 @@ class Chain:
             weights, joint = belief * arrival, 0 * later
             for level in reversed(self.levels):
                 own = gather(weights, axis=tuple(range(2, weights.ndim)))
-                label = own.argmax(-1) if quantile is None else pick(quantile[level], own)
+                label = own.argmax(-1) if quantile is None else pick_unrolled(quantile[level], own).astype(int)
                 weights, joint = weights[jnp.arange(len(weights)), label], joint * own.shape[1] + label
             return joint
 

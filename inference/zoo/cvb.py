@@ -18,12 +18,13 @@ from jaxtyping import Array, Float, Int, PRNGKeyArray
 from .. import sticks
 from ..compiling import compiled
 from ..devices import apart
-from ..draws import pick, uniform
+from ..draws import pick
 from ..evidence import added, chunked, in_chunks
 from ..families.words import CONCENTRATION, Words, seeded
 from ..runner import Info
 from ..scalars import Scalar, improve, learnt
 from ..special import log_rising
+from ..uniform import uniform
 from .nesting import Data, padded_size
 from .state import Mixture, MixtureState, Parameters, Steering
 from .structure import Sharing

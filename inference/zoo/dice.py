@@ -8,7 +8,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, UInt32
 
 from .. import across, runs
-from ..draws import uniform
+from ..uniform import uniform
 from .nesting import Nesting
 
 

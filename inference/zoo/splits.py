@@ -11,10 +11,11 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .. import sticks
-from ..draws import choose, uniform
+from ..draws import choose
 from ..families import words
 from ..scalars import Scalar
 from ..special import log_polya
+from ..uniform import uniform
 from .nesting import Data
 from .state import Mixture, MixtureState
 

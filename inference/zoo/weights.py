@@ -19,6 +19,7 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from .. import across, masks, sticks, tables
 from ..devices import apart
 from ..draws import log_dirichlet
+from ..evidence import tally
 from ..scalars import Prior, Scalar, redraw
 from ..special import log_polya, log_rising
 from .dice import Dice
@@ -124,7 +125,7 @@ class Rows:
         """Draws from each row. A missing datapoint outside a chain is summed out."""
         counted = self.data.nesting.real[self.level] if self.level or self.layer.dynamics else self.data.observed
         counted = counted if copied is None else counted & ~copied
-        return jnp.zeros_like(self.blank().log_rows).at[self._cells(labels)].add(counted)
+        return tally(self.blank().log_rows.shape, self._cells(labels), counted)
 
     def rough_counts(self, labels: Labels) -> Table:
         """For estimates: every repeat in a block chain is taken for a copy."""

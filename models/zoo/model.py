@@ -176,6 +176,7 @@ class ZooModel(Settings):
             notify(assumption)
         with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None), mesh)) as report:
             result = getattr(methods, method)(design, checked_seed(seed), report, **options)
+        del design  # the fit lays the data out again
         return announced(Fit(model, view.data, result))
 
     def _program(self, given: Given) -> None:

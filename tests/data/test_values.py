@@ -151,3 +151,9 @@ def test_a_view_gives_an_empty_text_a_stand_in_and_keeps_the_input_order():
     assert [owner.tolist() for owner in view.owners()] == [[0, 0, 0, 0, 1], [0, 0]]
     assert view.ids(1)["row"][view.input_order(1)].tolist() == [0, 1, 2, 3]
     assert view.averaged(np.arange(5.0)[:, None], 0, 1).ravel().tolist() == [0.5, 2, 3, 4]
+
+
+def test_a_view_counts_its_units_with_the_stand_ins():
+    view = View(sz.Grouped.from_counts([[2, 0], [0, 0], [0, 1], [0, 0]], [["a", "b", "a", "a"]]), (0, 1, 2))
+    assert [view.size(level) for level in (0, 1, 2, None)] == [5, 4, 2, 1]
+    assert view.in_blocks(2).size(1) == 3

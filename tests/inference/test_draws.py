@@ -7,10 +7,12 @@ from proof import FALSE_ALARM
 from scipy import stats
 
 from stickzoo.inference import runs, triangular
-from stickzoo.inference.draws import choose, log_gamma, pick_many, uniform
+from stickzoo.inference.draws import choose, log_gamma, pick_many
+from stickzoo.inference.evidence import tally
 from stickzoo.inference.lanes import pack
 from stickzoo.inference.scalars import redraw
 from stickzoo.inference.special import log_rising_excess
+from stickzoo.inference.uniform import uniform
 
 KEY = jax.random.key(0)
 
@@ -81,3 +83,15 @@ def test_triangular_factors_match_numpy():
     root = np.linalg.cholesky(factors @ factors.mT)
     np.testing.assert_allclose(triangular.cholesky(jnp.asarray(factors @ factors.mT)), root, atol=1e-5)
     np.testing.assert_allclose(triangular.inverse(jnp.asarray(root)), np.linalg.inv(root), atol=1e-5)
+
+
+@pytest.mark.parametrize("shape", [(5000,), (3, 41, 101)])
+def test_many_uniforms_are_those_of_jax(shape):
+    keys = jax.random.split(KEY, 3)
+    ours = jax.jit(jax.vmap(lambda key: uniform(key, shape)))(keys)
+    np.testing.assert_array_equal(ours, jax.vmap(lambda key: jax.random.uniform(key, shape, minval=2.0**-24))(keys))
+
+
+def test_a_tally_leaves_out_the_rows_not_counted():
+    rows, columns = jnp.array([0, 1, 1, 0, 1]), jnp.array([2, 0, 0, 3, 2])
+    assert tally((2, 3), (rows, columns), columns < 3).tolist() == [[0, 0, 1], [2, 0, 1]]

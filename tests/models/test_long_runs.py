@@ -12,7 +12,9 @@ import numpyro.distributions as dist
 import pytest
 
 import stickzoo as sz
+from stickzoo.inference import runner
 from stickzoo.models import checkpoint
+from stickzoo.models.zoo.fitting import size
 
 POINTS = 100 + 3 * (np.random.default_rng(0).normal(size=(120, 2)) + 12 * np.eye(3, 2)[np.arange(120) % 3])
 RUN = {"warmup": 60, "draws": 70, "keep": 4}
@@ -111,3 +113,16 @@ def test_similar_data_and_other_hyperparameters_compile_nothing(caplog):
     with jax.log_compiles():
         other.fit(2 * POINTS[:115], seed=4, **RUN).labels()
     assert [record.message for record in caplog.records if "Compiling" in record.message] == []
+
+
+def test_large_chains_run_in_turn_and_keep_fewer_draws_of_the_same_run(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(40, 2))
+    usual = sz.GMM(2).fit(points, warmup=0, draws=20, progress=False).to_arviz()
+    monkeypatch.setattr(runner, "_LARGE_STATE", 0)
+    monkeypatch.setattr(size, "_KEPT_BYTES", 0)
+    large = sz.GMM(2).fit(points, warmup=0, draws=20, progress=False).to_arviz()
+    np.testing.assert_array_equal(large["thinned_draws"]["mean"], usual["thinned_draws"]["mean"][:, 4::5])
+    assert (
+        sz.GMM(2).fit(points, warmup=0, draws=20, keep=20, progress=False).to_arviz()["thinned_draws"]["mean"].shape[1]
+        == 20
+    )

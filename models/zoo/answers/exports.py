@@ -79,6 +79,6 @@ def _pointwise(posterior: Posterior) -> Any:
 def _rows(posterior: Posterior, level: int) -> Int[np.ndarray, " unit"]:
     """Each unit's row in `labels`, or -1 if it only stands in for an empty text."""
     view = posterior.design.view
-    rows, order = np.full(len(view.first_items(level)), -1), view.input_order(level)
+    rows, order = np.full(view.size(level), -1), view.input_order(level)
     rows[order] = np.arange(len(order))
     return rows

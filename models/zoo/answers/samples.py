@@ -112,7 +112,7 @@ class Samples:
 
     @cached_property
     def _units(self) -> list[int]:
-        return [len(self.view.first_items(level)) for level in self.view.levels]
+        return [self.view.size(level) for level in self.view.levels]
 
     @cached_property
     def _seeds(self) -> np.ndarray:

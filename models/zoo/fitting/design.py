@@ -91,7 +91,7 @@ class Design:
         return self.mask.table(view.names(view.levels[-1]), is_new=view is not self.view)
 
     def units(self, level: int | None) -> int:
-        return 1 if level is None else len(self.view.first_items(self.view.levels[level]))
+        return 1 if level is None else self.view.size(self.view.levels[level])
 
     @property
     def components(self) -> int:

@@ -13,7 +13,7 @@ from stickzoo.inference import CHUNK, EM, Gibbs, MixtureState, Report, Runner, a
 from ...priors import whole
 from ...results import Arrays, Draws
 from .design import Design
-from .size import check_draws
+from .size import check_draws, draws_to_keep
 from .spreading import for_the_first_process, spread_of
 from .start import Start
 
@@ -26,12 +26,13 @@ def gibbs(
     chains: int = 2,
     warmup: int = 200,
     draws: int = 200,
-    keep: int = 20,
+    keep: int | None = None,
     restarts: int = 1,
     init: Any = None,
 ) -> Draws:
     """The search takes three fifths of the warm-up, and the exact kernel makes the rest and all the draws."""
-    chains, draws, keep = whole("chains", chains, 1), whole("draws", draws, 1), whole("keep", keep, 1)
+    chains, draws = whole("chains", chains, 1), whole("draws", draws, 1)
+    keep = _in_step(design, draws_to_keep(design, chains)) if keep is None else whole("keep", keep, 1)
     warmup, restarts = whole("warmup", warmup, 0), whole("restarts", restarts, 1)
     check_draws(design, chains, min(keep, draws))
     rounds, spread = min(_rounds(design), warmup // 25), spread_of(design, Gibbs)
@@ -128,9 +129,9 @@ def _draw(
     return Draws.of_gibbs(run, runner.seed, done + warmup, draws, keep, traces=traces, means=means, state=last)
 
 
-def _in_step(design: Design, done: int) -> int:
+def _in_step(design: Design, count: int) -> int:
     """Every process must number the sweeps alike, since they draw what they share from the same keys."""
-    return design.devices.largest([done])[0] if design.devices else done
+    return design.devices.largest([count])[0] if design.devices else count
 
 
 def _marks(design: Design, chains: int) -> Arrays:

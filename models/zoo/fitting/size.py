@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from .design import Design
 
 _MOST_CELLS = 1_000_000_000  # in one array, at four bytes a cell
+_KEPT_BYTES = 200_000_000
 _WORKING_COPIES = 10  # of the tables, in each chain's sweep
 
 
@@ -40,6 +41,11 @@ def check_arrays(design: "Design", view: View, patterns: int = 0) -> None:
             f"this needs an array of {4 * needs[what] / 1e9:,.1f} GB ({what}), and the limit is 4; "
             "lower one of those, or share more"
         )
+
+
+def draws_to_keep(design: "Design", chains: int) -> int:
+    """The default. Tables this large come from so much data that a few draws say nearly all."""
+    return min(max(_KEPT_BYTES // (4 * chains * sum(_tables(design, design.view).values())), 4), 20)
 
 
 def check_draws(design: "Design", chains: int, keep: int) -> None:
@@ -73,4 +79,4 @@ def _one_component(design: "Design") -> int:
 
 
 def _units(view: View) -> dict[int | None, int]:
-    return {None: 1} | {m: padded_size(len(view.first_items(level))) for m, level in enumerate(view.levels)}
+    return {None: 1} | {m: padded_size(view.size(level)) for m, level in enumerate(view.levels)}

@@ -201,6 +201,6 @@ class Start:
             raise InputError(
                 f"init has {codes.max() + 1} labels at level {level + 1}, but the model has room for {size}"
             )
-        placed = np.zeros(len(view.first_items(source)), int)
+        placed = np.zeros(view.size(source), int)
         placed[orders[source]] = codes
         return placed[view.holder(source)[view.first_items(view.levels[level])]]
