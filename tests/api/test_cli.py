@@ -52,6 +52,7 @@ def test_recurring_stories_add_a_topic():
     assert out["category"].tolist() == [CATEGORIES.index(name) for name in PAST["category"]]
 
 
+@pytest.mark.slow
 def test_known_counts_from_a_number_or_a_column():
     run("segment new.csv --stories 4 --out out.csv")
     assert pd.read_csv("out.csv").groupby("transcript")["story"].nunique().tolist() == [4, 4]

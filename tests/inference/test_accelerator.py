@@ -16,7 +16,7 @@ TRACE = np.random.default_rng(0).normal(size=(1200, 2)) + 3 * (POINT // 70 % 3)[
     [
         sz.HDPHMM(4),
         pytest.param(sz.LaDP({1: 3, 2: 2}), marks=pytest.mark.slow),
-        sz.from_dos("C-F-F;C-F-NP-S;G-NP-S;N", max_clusters={1: 3, 2: 2}),
+        pytest.param(sz.from_dos("C-F-F;C-F-NP-S;G-NP-S;N", max_clusters={1: 3, 2: 2}), marks=pytest.mark.slow),
         pytest.param(sz.from_dos("C-F-F;C-F-NP-S;G-NP;N", max_clusters={1: 3, 2: 2}), marks=pytest.mark.slow),
     ],
     ids=lambda model: str(model.dos),

@@ -45,11 +45,11 @@ def seeded(number):
 
 
 QUICK = {
-    "a group's own components, under a chain of groups": case("C-G;C-P;P-S", "block", DIAGONAL),
     "a table": case("C-F;G-NP;N", mask=TABLE),
     "once": case("C-F;F-NP-S;N", "block", mask="once"),
 }
 MORE = {
+    "a group's own components, under a chain of groups": case("C-G;C-P;P-S", "block", DIAGONAL),
     "four levels in one chain": case("C-F-F-F;C-F-F-P-S;C-F-NP-S;C-P;NP", {1: "block", 2: "markov"}, size=2),
     "four levels, with groups' own": case("C-C-F-G;F-C-F-NP;C-G-NP-S;F-P-S;N", size=2),
     "a table on common sticks": case("C-F;F-NP;N", family=FULL, mask=TABLE),

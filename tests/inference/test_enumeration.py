@@ -134,6 +134,7 @@ def test_masked_labels_with_changepoints():
     assert faults(model, tiny(SIX[:5]), retold(model), weights, sweeps=4000) == []
 
 
+@pytest.mark.slow
 def test_a_mask_that_binds_hard():
     """The words and the weights call for story 0, story 1 and then story 0 again, which the mask forbids."""
     model, data = recurring(1, 3, 2), tiny([[0, 0], [0], [2, 2], [0, 0], [0]], [[0, 0, 0], [2]])

@@ -109,6 +109,7 @@ def test_a_kernel_that_does_nothing_is_caught():
     )
 
 
+@pytest.mark.slow
 def test_counting_sticky_draws_as_tables_is_caught(monkeypatch):
     honest = weights.Rows._tables
     monkeypatch.setattr(

@@ -37,6 +37,7 @@ def test_the_true_model_is_first_or_near_it(truth):
     assert within["dpmm"] == (truth == "dpmm")
 
 
+@pytest.mark.slow
 def test_five_planted_topics_beat_two():
     rng = np.random.default_rng(0)
     counts = rng.multinomial(60, rng.dirichlet(np.full(5, 0.2), 100) @ np.kron(np.eye(5), np.full(8, 1 / 8)))

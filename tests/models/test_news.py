@@ -213,6 +213,7 @@ def test_a_sentence_of_stop_words_keeps_its_row():
     assert_recovered(sz.News().fit(truth).labels(), truth.assign(category=0))
 
 
+@pytest.mark.slow
 def test_the_longest_story_is_widened_unless_it_was_given():
     rng = np.random.default_rng(0)
     text = [[" ".join(f"{name}{i}" for i in rng.integers(9, size=4)) for name in ["goat"] * 250 + ["bank"] * 250]]
@@ -221,6 +222,7 @@ def test_the_longest_story_is_widened_unless_it_was_given():
         sz.News(max_length=192, subtopics=False).fit(text, **SHORT)
 
 
+@pytest.mark.slow
 def test_a_truncation_that_binds_is_reported():
     with pytest.warns(sz.Notice, match="max_clusters=2"):
         sz.News(CATEGORIES, recurring=True, max_clusters=2).fit(PAST, **SHORT)

@@ -37,6 +37,7 @@ def f1(labels, truth):
     return Matches.pooled([matched_boundaries(truth["story"][i], labels["story"][i], tolerance=0) for i in each]).f1
 
 
+@pytest.mark.slow
 def test_passages_are_not_taken_for_stories():
     assert fitted().model.subtopics
     assert f1(fitted().labels(), talks()) > 0.9
