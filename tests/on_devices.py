@@ -23,7 +23,7 @@ from zoo_proof import GAPS, INNER, reals, words
 
 import stickzoo as sz
 from stickzoo.data import Transcripts
-from stickzoo.inference import FreshStories, Gibbs, Spread, parts_of, transcript_parts
+from stickzoo.inference import FreshStories, Gibbs, Spread, gathered, parts_of, transcript_parts
 from stickzoo.inference.spread import OnMesh
 
 STEP = np.arange(800)
@@ -126,20 +126,25 @@ def fit(case):
     """A whole Gibbs fit finds what was planted, and every process numbers the clusters alike."""
     from planted import CATEGORIES, assert_recovered, bulletins
 
-    from stickzoo.inference import gathered
-
     rank, count = jax.process_index(), jax.process_count()
     if case == "news":
         truth = bulletins(8)
         truth = truth[truth.groupby("transcript").ngroup() % count == rank].reset_index(drop=True)
         return assert_recovered(sz.News(CATEGORIES).fit(truth, devices="all", progress=False).labels(), truth)
     own = STEP // 100 % count == rank
+    if case == "hdphmm":
+        trace = sz.Grouped.from_arrays(TRACE[own] + 4 * np.eye(3, 2)[STATE[own]], [STEP[own] // 100])
+        return assert_alike(STATE[own], sz.HDPHMM(6).fit(trace, devices="all", draws=40, progress=False))
     topic = STATE if rank else np.minimum(STEP // 20 % 5, 2)  # the largest cluster differs between processes
     texts = [" ".join(f"{'abc'[k] * 3}{letter}" for letter in "wxyz" * 3) for k in topic[own]]
     texts[0] += ["", " aardvark"][rank] + " zebra"
     found = sz.HDP(6).fit(texts, devices="all", draws=40, progress=False)
     assert len(found.data.vocabulary) == 12 + count
-    pairs = sorted(set(zip(topic[own].tolist(), found.labels()["label"].tolist(), strict=True)))
+    return assert_alike(topic[own], found)
+
+
+def assert_alike(planted, found):
+    pairs = sorted(set(zip(planted.tolist(), found.labels()["label"].tolist(), strict=True)))
     assert len(pairs) == len({label for _, label in pairs}) == 3, pairs
     assert all(theirs == [*map(list, pairs)] for theirs in gathered([*map(list, pairs)], jax.devices()))
 

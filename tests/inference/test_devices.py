@@ -37,7 +37,9 @@ def test_four_devices(check, case):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-@pytest.mark.parametrize(("check", "case"), [("em", "gmm"), *slow("geweke", "gmm"), *slow("fit", "hdp", "news")])
+@pytest.mark.parametrize(
+    ("check", "case"), [("em", "gmm"), *slow("geweke", "gmm"), *slow("fit", "hdp", "hdphmm", "news")]
+)
 def test_two_processes(check, case, tmp_path):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -45,7 +47,7 @@ def test_two_processes(check, case, tmp_path):
     with (tmp_path / "errors").open("w") as log:
         both = [subprocess.Popen([*PROGRAM, check, case, port, x], env=environment(1), stderr=log) for x in "01"]
     try:
-        assert [own.wait(900) for own in both] == [0, 0], (tmp_path / "errors").read_text()[-3000:]
+        assert [own.wait(900) for own in both] == [0, 0], (tmp_path / "errors").read_text()
     finally:
         for own in both:
             own.kill()

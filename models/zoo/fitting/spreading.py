@@ -3,6 +3,7 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 
 from stickzoo.data import InputError
 from stickzoo.inference import MixtureState, Spread, level_of_parts, parts_of
@@ -24,7 +25,10 @@ def spread_of(design: Design, kernel: Any) -> Spread | None:
 
 
 def for_the_first_process(design: Design, state: MixtureState, blank: MixtureState) -> MixtureState:
-    """All start from the first process's clusters, so the others' groups forget their weights over their own."""
+    """All start from the first process's clusters, so the others' groups forget their weights over their own.
+
+    They take the first's shared sticks, if any. Under even weights, spare clusters would catch data and keep them.
+    """
     if design.devices is None or not design.devices.span_processes:
         return state
     values = design.fitted[1].values
@@ -32,6 +36,10 @@ def for_the_first_process(design: Design, state: MixtureState, blank: MixtureSta
         state = state._replace(completed=values)
     weights = dict(state.parameters.weights)
     for level, own in blank.parameters.weights.items():
+        if (shared := weights[level].log_shared) is not None and design.structure.scope(level).group is None:
+            first = jnp.asarray(design.devices.gathered(shared.tolist())[0], shared.dtype)
+            first = first[..., None, :] if design.structure.layers[level].dynamics == "markov" else first
+            own = own._replace(log_rows=jnp.broadcast_to(first, own.log_rows.shape))
         if jax.process_index() and design.structure.owner(level).group is None:
             weights[level] = own._replace(boundary=weights[level].boundary)
     return state._replace(parameters=state.parameters._replace(weights=weights))
