@@ -154,8 +154,9 @@ class Start:
         # Either the data or the mask may say more about the components, so start from each, and keep the better.
         both = self._carried(found, lambda labels: permitted(relaxed.matched(design, labels)))
         both = self.settle(self.settle(both + self._carried(self._given("all", count), permitted)))
-        fits = [float(queries.log_evidence(*design.fitted, state.parameters).sum()) for state in both]
-        return [both[i + count * (fits[i + count] > fits[i])] for i in range(count)]
+        # The likelihood alone would not tell the components from blends of them, one for each row of the table.
+        search = Search(*design.fitted, design.emission.fixed is not None, self.seed)
+        return [max(both[i::count], key=search.score) for i in range(count)]
 
     def _given(self, init: Any, count: int) -> list[MixtureState]:
         mixture, data = self.design.fitted
