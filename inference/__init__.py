@@ -1,7 +1,7 @@
 """Arrays in, arrays out: draws, kernels and the runner. These names serve the other rooms, and are not public."""
 
 from . import draws, sticks, uniform
-from .compiling import compiled
+from .compiling import compiled, make_room
 from .epochs.aspects import AspectEM, Aspects, folded_shares
 from .epochs.layout import Batch, Problem, batch_of, distinct
 from .epochs.mixtures import Clusters, MixtureEM, MixtureGibbs
@@ -126,6 +126,7 @@ __all__ = [
     "lay_out",
     "learnt",
     "level_of_parts",
+    "make_room",
     "named",
     "nest",
     "on_device",

@@ -5,13 +5,16 @@ rows wrong. It is left only the matrix products. The option goes with each funct
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, wraps
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import jax
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_MAPS, _MOST_MAPS = Path("/proc/self/maps"), Path("/proc/sys/vm/max_map_count")
 
 
 def compiled(*static: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
@@ -27,6 +30,16 @@ def compiled(*static: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
         return call
 
     return decorate
+
+
+def make_room() -> None:
+    """Before a fit: drop all compiled code, if it has taken two thirds of the memory maps that Linux allows.
+
+    A model's kernels take up to 5,000 of the usual 65,530, and XLA crashes the process when there are none left.
+    """
+    with suppress(OSError):  # other systems have neither the files nor the limit
+        if 3 * _MAPS.read_bytes().count(b"\n") > 2 * int(_MOST_MAPS.read_text()):
+            jax.clear_caches()
 
 
 @cache

@@ -4,6 +4,8 @@ import jax
 import matplotlib
 import pytest
 
+from stickzoo.inference import make_room
+
 matplotlib.use("agg")
 
 # Most of the tests' time is compilation, which these more than halve. XLA aborts on a flag that it does not know.
@@ -19,3 +21,9 @@ def _compilation_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("JAX_COMPILATION_CACHE_DIR", folder)
         yield
+
+
+@pytest.fixture(autouse=True)
+def _room():
+    """A fit does this for itself, but many tests call kernels directly."""
+    make_room()

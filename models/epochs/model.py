@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any, ClassVar, Self
 
 from stickzoo.data import Grouped, InputError, as_counts, notify
-from stickzoo.inference import Prior, Report, progress_bar
+from stickzoo.inference import Prior, Report, make_room, progress_bar
 
 from ..checkpoint import Checkpoint
 from ..dos import DoS
@@ -117,6 +117,7 @@ class EpochModel(Settings):
             raise InputError(
                 f"there are more clusters than instances: {self._clusters} were asked for, and {where} {most}"
             )
+        make_room()
         with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None))) as report:
             result = getattr(self._fitting(stream, checked_seed(seed), report), method)(**options)
         return announced(Fit(self, stream.view.data, result))

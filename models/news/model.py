@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from stickzoo.data import Grouped, InputError, Texts, Transcripts, notify
-from stickzoo.inference import Prior, Report, progress_bar
+from stickzoo.inference import Prior, Report, make_room, progress_bar
 
 from .. import seeds as seeding
 from .. import tracing
@@ -216,6 +216,7 @@ class News(Settings):
             notify(notice)
         if text.data.levels > 3:
             notify("the news model uses words, sentences and transcripts, and ignores the groups above those")
+        make_room()
         if (mesh := Devices.of(options.pop("devices", None))) is not None:
             return self._spread_fit(text, mesh, seed, progress, options)
 

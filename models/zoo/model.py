@@ -11,7 +11,7 @@ import numpyro.distributions as dist
 import pandas as pd
 
 from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, notify
-from stickzoo.inference import Dynamics, Prior, Report, Structure, named, progress_bar
+from stickzoo.inference import Dynamics, Prior, Report, Structure, make_room, named, progress_bar
 
 from .. import tracing
 from ..checkpoint import Checkpoint
@@ -28,7 +28,7 @@ from .answers.posterior import Posterior
 from .answers.reader import ZooReader
 from .fitting import methods
 from .fitting.design import Design, dimensions
-from .fitting.reals import RealEmission, without_outliers
+from .fitting.reals import RealEmission, copied_columns, without_outliers
 from .fitting.words import WordEmission
 from .programs import simulation
 from .programs.given import Given
@@ -172,8 +172,9 @@ class ZooModel(Settings):
         view = design.view
         if surplus := view.data._levels[view.root or view.levels[-1] :]:
             notify(f"{self._name} ignores the groups {', '.join(level.name for level in reversed(surplus))}")
-        for assumption in self._assumptions():
-            notify(assumption)
+        for notice in (*self._assumptions(), *copied_columns(design.emission, view)):
+            notify(notice)
+        make_room()
         with progress_bar(progress, Checkpoint.at(options.pop("checkpoint", None), mesh)) as report:
             result = getattr(methods, method)(design, checked_seed(seed), report, **options)
         del design  # the fit lays the data out again

@@ -5,6 +5,7 @@ import pytest
 from planted import assert_same_partition
 
 import stickzoo as sz
+from stickzoo.models.zoo.fitting.reals import copied_columns
 
 pytestmark = pytest.mark.filterwarnings("ignore::stickzoo.Notice")
 STEP = np.arange(240)
@@ -48,7 +49,28 @@ def fitted(name, values, model=None):
     ids=["offset", "scale", "constant column", "duplicated column"],
 )
 def test_units_and_idle_columns_change_no_partition(name, values):
+    if name == "mlchdp" and np.array_equal(*values.T):  # its components are diagonal, which it says is wrong here
+        with pytest.warns(sz.Notice, match="columns 0 and 1 are copies"):
+            labels = fitted(name, values)
+        assert len(set(zip(labels, LABEL, strict=True))) == len(set(labels))
+        return assert_same_partition(fitted(name, values, MODELS[name].replace(components=sz.Gaussian())), LABEL)
     assert_same_partition(fitted(name, values), LABEL)
+
+
+@pytest.mark.parametrize(
+    ("values", "copies"),
+    [
+        (np.c_[LINE, NOISE[:, 1], 32 - 1.8 * LINE], "0 and 2"),
+        (np.where(STEP[:, None] == 3, np.nan, np.c_[NOISE, NOISE[:, 1]]), "1 and 2"),
+        (np.c_[LINE, LINE + NOISE[:, 1]], None),
+        (np.c_[LINE, np.full((240, 2), 0.1)], None),
+        (np.random.default_rng(0).normal(size=(20, 3000)), None),
+    ],
+)
+def test_diagonal_components_notice_a_copied_column(values, copies):
+    design = sz.DPMM(components=sz.Gaussian("diagonal"))._design(sz.Grouped.from_arrays(values))
+    notices = copied_columns(design.emission, design.view)
+    assert [f"columns {copies} are copies" in notice for notice in notices] == [True] * bool(copies)
 
 
 @each()

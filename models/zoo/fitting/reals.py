@@ -16,6 +16,7 @@ from .words import padded
 
 Vector = Float[np.ndarray, " value"]
 _OUTLYING = 20  # times the range of the middle 80%, beyond it
+_SAMPLE = 1000  # points in which to look for copied columns
 _FURTHEST = 1e9  # in scales from the center; float32 can still square this
 
 
@@ -138,6 +139,24 @@ def without_outliers(components: Any, data: Grouped) -> Any:
     usual = np.where(far, np.nan, values)
     center = np.nanmean(usual, 0) if components.center is None else components.center
     return components.replace(center=center, scale=_spread(usual))
+
+
+def copied_columns(emission: Any, view: View) -> list[str]:
+    """A notice, if diagonal components meet a column twice, in any units. They cover the line with several clusters."""
+    if not (isinstance(emission, RealEmission) and emission.diagonal):
+        return []
+    values = emission.values(view)[:_SAMPLE]
+    known = np.ma.masked_invalid(values)
+    standard = np.ma.filled((known - known.mean(0)) / _spread(values), 0)
+    marks = np.abs(np.random.default_rng(0).normal(size=(2, len(values))) @ standard)
+    order = np.argsort(marks[0])
+    alike = np.isclose(marks[:, order[1:]], marks[:, order[:-1]], rtol=1e-6, atol=0).all(0)
+    names = emission.columns or range(values.shape[1])
+    return [
+        f"the columns {' and '.join(str(names[j]) for j in sorted(order[i : i + 2]))} are copies, which diagonal "
+        "components take as independent, so clusters may split; drop one, or pass components=sz.Gaussian('full')"
+        for i in np.flatnonzero(alike & (marks[0, order[1:]] > 1e-6) & (len(values) > 2))[:1]
+    ]
 
 
 def sequences(view: View) -> Int[np.ndarray, " point"]:
