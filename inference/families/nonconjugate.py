@@ -1,7 +1,7 @@
 """Gaussian components under priors that are not conjugate, by NUTS (Hoffman and Gelman, 2014).
 
 Each component moves apart, and its likelihood needs only its moments. Nothing adapts: the metric is the Fisher
-information at a conjugate estimate, which depends on the labels alone, so every sweep is exact.
+information at an estimate from its points, which depends on the labels alone, so every sweep is exact.
 """
 
 from collections.abc import Callable
@@ -22,6 +22,7 @@ from .gaussian import Moments, Regressions
 Free = Float[Array, " coordinate"]  # a component's parameters, unconstrained
 _TAILS = 8.0  # degrees of freedom of the jump's Student t
 _DEPTH, _DIVERGENCE = 6, 1000.0
+_FINEST = 1e-5  # deviation that the metric follows; float32 resolves little less
 
 
 class Nonconjugate(NamedTuple):
@@ -35,14 +36,10 @@ class Nonconjugate(NamedTuple):
         return own if self.correlation is None or size == 1 else [*own, dist.LKJCholesky(size, self.correlation)]
 
 
-def redraw(
-    key: PRNGKeyArray, prior: Nonconjugate, before: Regressions, estimate: Regressions, moments: Moments
-) -> Regressions:
+def redraw(key: PRNGKeyArray, prior: Nonconjugate, before: Regressions, moments: Moments) -> Regressions:
     with jax.default_matmul_precision("highest"):
         chart = _Chart(prior.parts(before.mean.shape[1]))
-        mean, root = jax.vmap(chart.moved)(
-            jax.random.split(key, len(before.mean)), (before.mean, before.root), (estimate.mean, estimate.root), moments
-        )
+        mean, root = jax.vmap(chart.moved)(jax.random.split(key, len(before.mean)), (before.mean, before.root), moments)
     return before._replace(mean=mean, root=root)
 
 
@@ -51,16 +48,14 @@ class _Chart(NamedTuple):
 
     parts: list[dist.Distribution]
 
-    def moved(
-        self, key: PRNGKeyArray, before: tuple[Array, Array], estimate: tuple[Array, Array], moments: Moments
-    ) -> tuple[Array, Array]:
+    def moved(self, key: PRNGKeyArray, before: tuple[Array, Array], moments: Moments) -> tuple[Array, Array]:
         k_prior, k_jump, k_nuts = jax.random.split(key, 3)
         typical = jax.vmap(self.drawn)(jax.random.split(jax.random.key(0), 32))
         middle, width = (
             jnp.median(typical, 0),
             jnp.diff(jnp.quantile(typical, jnp.array([0.16, 0.84]), 0), axis=0)[0] / 2,
         )
-        guess = self.free(*estimate)
+        guess = self.estimate(moments, middle)
         guess = jnp.where(jnp.isfinite(guess), guess, middle)  # the estimate may lie outside the support
         information = moments.weight * self.fisher(guess)
         scale = inverse(cholesky(information * (1 + 1e-4 * jnp.eye(len(guess))) + jnp.diag(width**-2.0))).T
@@ -72,6 +67,19 @@ class _Chart(NamedTuple):
         white = inverse(scale.T).T @ (self.free(*before) - centre)
         white = _nuts(k_nuts, potential, _jump(k_jump, potential, white))
         return self.component(jnp.where(moments.weight > 0, centre + scale @ white, self.drawn(k_prior)))
+
+    def estimate(self, moments: Moments, middle: Free) -> Free:
+        """Each deviation is weighed on a grid from the points' own to the prior's `middle`.
+
+        A conjugate estimate would be far too wide for a tight cluster, and a metric made from it freezes the cluster.
+        """
+        count, squares, prior = jnp.maximum(moments.weight, 1), jnp.diag(moments.scatter), self.parts[1].base_dist
+        own, usual = jnp.maximum(jnp.sqrt(squares / count), _FINEST), jnp.linalg.norm(self.component(middle)[1], axis=1)
+        grid = jnp.geomspace(own, usual, 64)
+        fit = prior.log_prob(grid) + (2 - count) * jnp.log(grid) - squares / (2 * grid**2)  # the mean integrated out
+        deviation = jnp.exp((jax.nn.softmax(fit, 0, where=prior.support(grid)) * jnp.log(grid)).sum(0))
+        root = cholesky(moments.scatter + jnp.diag(deviation**2))
+        return self.free(moments.centre, root * (deviation / jnp.linalg.norm(root, axis=1))[:, None])
 
     def drawn(self, key: PRNGKeyArray) -> Free:
         return self._joined([part.sample(k) for part, k in zip(self.parts, jax.random.split(key, 3), strict=False)])

@@ -74,9 +74,7 @@ class Gibbs:
             weights[level], scalars = rows.redraw(dice, state.labels, weights[level], scalars, hyper.priors)
         if hyper.nonconjugate is not None:
             moments = self.mixture.statistics(data, state)
-            components = nonconjugate.redraw(
-                k_components, hyper.nonconjugate, components, family.mean(moments, scalars), moments
-            )
+            components = nonconjugate.redraw(k_components, hyper.nonconjugate, components, moments)
         elif hyper.components is None:
             statistics, group = self.mixture.statistics(data, state), self.mixture.structure.components.group
             scalars |= family.redraw_prior(k_prior, statistics, scalars, hyper.priors, group)
