@@ -51,8 +51,9 @@ gpu-wheels:
 	rm -rf wheels
 	$(PYTHON) -m pip download --dest wheels --only-binary :all: --python-version $(GPU_PYTHON) \
 		$(foreach glibc,2_17 2_24 2_27 2_28 2_34,--platform manylinux_$(glibc)_x86_64) --platform manylinux2014_x86_64 \
-		jaxtyping pandas platformdirs psutil PyStemmer pytest regex rich sentencex
+		jaxtyping pandas platformdirs psutil PyStemmer pytest regex rich sentencex wordfreq
 	rm wheels/numpy-*
+	$(PYTHON) benchmarks/gpu_check/trim.py wheels/wordfreq-*
 
 gpu-check:
 	$(PYTHON) benchmarks/gpu_check --out $(OUT)

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from stickzoo.data import Grouped, InputError, Notice, read, read_epochs
+    from stickzoo.data import Grouped, InputError, Notice, NotSettled, read, read_epochs
     from stickzoo.models import (
         DP,
         DPMM,
@@ -23,9 +23,11 @@ if TYPE_CHECKING:
         TMM,
         TSM,
         Autoregressive,
+        Bernoulli,
         Categorical,
         Chapters,
         Comparison,
+        Custom,
         Dirichlet,
         DoS,
         Fit,
@@ -33,21 +35,28 @@ if TYPE_CHECKING:
         Gaussian,
         Gaussians,
         LaDP,
+        Mixed,
         Multinomial,
+        NegativeBinomial,
         News,
         NonconjugateGaussian,
         PitmanYor,
         Poisson,
+        Regression,
         Score,
         Show,
         Simulation,
+        StudentT,
         Summary,
         compare,
         evaluate,
         from_dos,
+        geweke,
         load,
     )
 
+    from ._browse import browse
+    from ._estimator import Estimator
     from ._segment import example, segment
     from ._settings import read_model
     from ._teach import teach
@@ -68,11 +77,14 @@ __all__ = [
     "TMM",
     "TSM",
     "Autoregressive",
+    "Bernoulli",
     "Categorical",
     "Chapters",
     "Comparison",
+    "Custom",
     "Dirichlet",
     "DoS",
+    "Estimator",
     "Fit",
     "Fixed",
     "Gaussian",
@@ -80,20 +92,27 @@ __all__ = [
     "Grouped",
     "InputError",
     "LaDP",
+    "Mixed",
     "Multinomial",
+    "NegativeBinomial",
     "News",
     "NonconjugateGaussian",
+    "NotSettled",
     "Notice",
     "PitmanYor",
     "Poisson",
+    "Regression",
     "Score",
     "Show",
     "Simulation",
+    "StudentT",
     "Summary",
+    "browse",
     "compare",
     "evaluate",
     "example",
     "from_dos",
+    "geweke",
     "load",
     "read",
     "read_epochs",
@@ -106,8 +125,10 @@ __all__ = [
 # Names load on first use, so that the command line can answer before JAX is imported.
 _HOMES = {
     **dict.fromkeys(__all__, ".models"),
-    **dict.fromkeys(("Grouped", "InputError", "Notice", "read", "read_epochs"), ".data"),
+    **dict.fromkeys(("Grouped", "InputError", "Notice", "NotSettled", "read", "read_epochs"), ".data"),
     **dict.fromkeys(("example", "segment"), "._segment"),
+    "browse": "._browse",
+    "Estimator": "._estimator",
     "read_model": "._settings",
     "teach": "._teach",
     "track": "._track",

@@ -9,11 +9,12 @@ from typing import Annotated
 
 import typer
 
-from . import _cli_transcripts
+from . import _cli_results, _cli_transcripts
 from ._interrupts import prompt_interrupts
 from ._options import (
     AtTurns,
     Boundaries,
+    Categories,
     ChapterFormat,
     Chapters,
     Checkpoint,
@@ -23,9 +24,12 @@ from ._options import (
     Groups,
     KeepWords,
     Language,
+    MaxDf,
     MaxLength,
+    MinDf,
     MinLength,
     Order,
+    Phrases,
     Saved,
     Seed,
     StopWords,
@@ -40,6 +44,7 @@ from ._options import (
     plain_messages,
     prepare_jax,
     stories_in,
+    with_vocabulary,
     word_lists,
 )
 
@@ -198,6 +203,7 @@ def fit(
     groups: Groups = None,
     order: Order = None,
     values: Values = None,
+    categories: Categories = None,
     text: Text = None,
     settings: Annotated[
         list[str] | None,
@@ -206,6 +212,9 @@ def fit(
     language: Language = "en",
     stop_words: StopWords = None,
     keep_words: KeepWords = None,
+    phrases: Phrases = None,
+    min_df: MinDf = None,
+    max_df: MaxDf = None,
     encoding: Encoding = "utf-8",
     device: Device = None,
     seed: Seed = 0,
@@ -226,7 +235,8 @@ def fit(
         columns = named_columns(groups, order, values, text)
         chosen, options = model_and_options(model, settings or [], columns.get("groups", ()), encoding)
         lists = word_lists(stop_words, keep_words, encoding)
-        data = read(files, **columns, **lists, language=language, encoding=encoding)
+        data = read(files, **columns, **lists, categories=listed(categories), language=language, encoding=encoding)
+        data = with_vocabulary(data, phrases, min_df, max_df, encoding)
         fitted = chosen.fit(data, seed=seed, checkpoint=checkpoint, **options)
         if out is not None:
             fitted.save(out)
@@ -242,6 +252,7 @@ def compare(
     groups: Groups = None,
     order: Order = None,
     values: Values = None,
+    categories: Categories = None,
     text: Text = None,
     folds: Annotated[int | None, typer.Option(metavar="K", help="Hold out every group once, in K folds.")] = None,
     settings: Annotated[
@@ -250,6 +261,9 @@ def compare(
     language: Language = "en",
     stop_words: StopWords = None,
     keep_words: KeepWords = None,
+    phrases: Phrases = None,
+    min_df: MinDf = None,
+    max_df: MaxDf = None,
     encoding: Encoding = "utf-8",
     device: Device = None,
     seed: Seed = 0,
@@ -276,7 +290,8 @@ def compare(
             for written, (name, given) in listed_models(models).items()
         }
         lists = word_lists(stop_words, keep_words, encoding)
-        data = read(files, **columns, **lists, language=language, encoding=encoding)
+        data = read(files, **columns, **lists, categories=listed(categories), language=language, encoding=encoding)
+        data = with_vocabulary(data, phrases, min_df, max_df, encoding)
         deliver_comparison(compare(chosen, data, folds=folds, seed=seed, **common), out)
 
 
@@ -363,6 +378,10 @@ def score(
         typer.echo(f"score: {found:.4f}\nhidden datapoints: {len(found.points)}")
         if saved.data.vocabulary is not None:
             typer.echo(f"unseen tokens, left out: {found.unseen}")
+
+
+app.command()(_cli_results.show)
+app.command()(_cli_results.browse)
 
 
 def main() -> None:

@@ -92,7 +92,7 @@ def segment(
         if categories is None and example and (model or "news").lower() == "news":
             categories = ",".join(EXAMPLE_CATEGORIES)
         sections = None if categories is None else number_or_text(categories)
-        data = Grouped.from_frame(table, ["transcript"], language=language, **lists)
+        data = Grouped.from_frame(table.reset_index(drop=True), ["transcript"], language=language, **lists)
 
         prepare_jax(device)
         from stickzoo.models import Constraints, segmented

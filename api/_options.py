@@ -4,7 +4,7 @@ import os
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +12,8 @@ import typer
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from stickzoo.data import Grouped
 
 Files = Annotated[
     list[Path] | None,
@@ -65,7 +67,19 @@ Checkpoint = Annotated[
 Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
 Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
 Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
-Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers.")]
+Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers or categories.")]
+Categories = Annotated[
+    str | None, typer.Option(metavar="A,B", help="Columns to take as categories, though they look like numbers or ids.")
+]
+MinDf = Annotated[
+    str | None, typer.Option(metavar="N|SHARE", help="Drop words that are in fewer documents, such as 5 or 0.01.")
+]
+MaxDf = Annotated[
+    str | None, typer.Option(metavar="N|SHARE", help="Drop words that are in more documents, such as 0.5.")
+]
+Phrases = Annotated[
+    str | None, typer.Option(metavar="auto|A,B|FILE.txt", help="Phrases to take as one word, or auto to find them.")
+]
 Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of text.")]
 
 
@@ -123,15 +137,33 @@ def named_columns(groups: str | None, order: str | None, values: str | None, tex
 
 def word_lists(stop_words: str | None, keep_words: str | None, encoding: str) -> dict[str, Any]:
     """Each option holds its words, or names a text file of them in which `#` begins a comment."""
+    return {"stop_words": _words(stop_words, encoding), "keep_words": _words(keep_words, encoding)}
+
+
+def with_vocabulary(
+    data: "Grouped", phrases: str | None, min_df: str | None, max_df: str | None, encoding: str
+) -> "Grouped":
+    if phrases is not None:
+        given = [phrase for phrase in _words(phrases, encoding) or () if phrase.strip()]
+        data = data.with_phrases(True if phrases.lower() == "auto" else given)
+    limits = {name: _count_or_share(x) for name, x in (("min_df", min_df), ("max_df", max_df)) if x is not None}
+    return data.filter_words(**limits) if limits else data
+
+
+def _words(given: str | None, encoding: str) -> list[str] | None:
     from stickzoo.data import naming, read_text
 
-    def words(given: str | None) -> list[str] | None:
-        if given is None or not (given.lower().endswith(".txt") or "/" in given or os.sep in given):
-            return listed(given)
-        with naming(Path(given)):
-            return [line.partition("#")[0] for line in read_text(Path(given), encoding).splitlines()]
+    if given is None or not (given.lower().endswith(".txt") or "/" in given or os.sep in given):
+        return listed(given)
+    with naming(Path(given)):
+        return [line.partition("#")[0] for line in read_text(Path(given), encoding).splitlines()]
 
-    return {"stop_words": words(stop_words), "keep_words": words(keep_words)}
+
+def _count_or_share(written: str) -> Any:
+    """What is neither stays text, for `filter_words` to refuse."""
+    with suppress(ValueError):
+        return int(written) if written.strip().isdecimal() else float(written)
+    return written
 
 
 def listed(names: str | None) -> list[str] | None:

@@ -87,6 +87,17 @@ def deliver_labels(fit: "Fit", labels: pd.DataFrame, out: Path | None) -> None:
         sys.stdout.write(_csv(rows, printable))
 
 
+def deliver_table(table: pd.DataFrame, out: Path | None) -> None:
+    """To a file, or else as CSV to standard output."""
+    if isinstance(table.columns, pd.MultiIndex):
+        table = table.set_axis([f"{parameter}[{entry}]" for parameter, entry in table.columns], axis=1)
+    rows = table.reset_index(drop=table.index.names == [None]).rename(columns=str)
+    if out is not None:
+        _write(out, rows, page=None)
+    else:
+        sys.stdout.write(_csv(rows, printable))
+
+
 def deliver_tracks(fit: "Fit", out: Path | None) -> None:
     if out is not None:
         rows = fit.labels().rename(columns={"label": "cluster"})[_TRACKED]

@@ -8,7 +8,7 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from stickzoo.data import clock
-from stickzoo.evaluation import PALETTE, events, lineage_colours
+from stickzoo.evaluation import PALETTE, event_sentences, events, lineage_colours
 
 from ._terminal import has_categories, place
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from stickzoo.models import Fit
 
 _PROFILE = 8  # features
-_PAGES = Environment(
+PAGES = Environment(
     loader=PackageLoader("stickzoo", "."),
     autoescape=True,
     undefined=StrictUndefined,
@@ -27,7 +27,7 @@ _PAGES = Environment(
 
 def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
     """The fit's picture, clusters and summary, over the labelled rows."""
-    return _PAGES.get_template("clusters.html.jinja").render(
+    return PAGES.get_template("clusters.html.jinja").render(
         title=f"{getattr(fit.model, '_name', type(fit.model).__name__)} clusters",
         picture=_picture(fit),
         sections={"Clusters of the fitted data": fit.clusters().reset_index(), "Summary": repr(fit), "Labels": labels},
@@ -36,14 +36,14 @@ def clusters_report(fit: "Fit", labels: pd.DataFrame) -> str:
 
 def comparison_report(table: Any) -> str:
     sections = {"Scores": table} | {name: repr(fit) for name, fit in table.fits.items()}
-    return _PAGES.get_template("clusters.html.jinja").render(
+    return PAGES.get_template("clusters.html.jinja").render(
         title="Models compared", picture=_picture(table), sections=sections
     )
 
 
 def track_report(fit: "Fit") -> str:
-    """The flow diagram, over each cluster's profile."""
-    clusters = fit.clusters()
+    """The events that the data supports and the flow diagram, over each cluster's profile."""
+    clusters = fit._posterior.supported_clusters()  # type: ignore[attr-defined]
     topics = fit.topics()
     colours = lineage_colours(clusters)
     epochs = dict[Any, list[dict[str, Any]]]()
@@ -52,9 +52,10 @@ def track_report(fit: "Fit") -> str:
         top = topics.loc[epoch, label].nlargest(_PROFILE)
         card = {"label": label, "colour": colours[epoch, label], "events": events(row)}
         epochs.setdefault(epoch, []).append(card | dict(row) | {"profile": list(top[top >= 0.02 * top.max()].items())})
-    return _PAGES.get_template("track.html.jinja").render(
+    return PAGES.get_template("track.html.jinja").render(
         model=type(fit.model).__name__,
         headline=fit._posterior.headline(),
+        events=event_sentences(fit.events(supported_only=False)),
         picture=_picture(fit),
         measures=fit.measures().mean().dropna(),
         epochs=epochs.items(),
@@ -71,7 +72,7 @@ def report(sentences: pd.DataFrame, stories: pd.DataFrame) -> str:
     transcripts = [
         _transcript(name, told, rows_of[name], colours) for name, told in stories.groupby("transcript", sort=False)
     ]
-    return _PAGES.get_template("report.html.jinja").render(
+    return PAGES.get_template("report.html.jinja").render(
         transcripts=transcripts,
         stories=len(stories),
         sentences=len(sentences),

@@ -13,9 +13,10 @@ from typing import Any
 import regex
 
 from stickzoo.data import InputError, read_keyed
-from stickzoo.models import NAMEABLE, VALUES, called, kind_of
+from stickzoo.models import NAMEABLE, NAMEABLE_FAMILIES, VALUES, called, kind_of
 
 _ENDINGS = (".toml", ".yaml", ".yml")
+_OF_FAMILIES = ("components", "columns", "numbers")  # the settings that take them
 _ITEM = regex.compile(r"""(?:[^,()\[\]{}'"]|'[^']*'|"[^"]*"|([(\[{](?:[^()\[\]{}]|(?1))*[)\]}]))+""")
 
 
@@ -73,7 +74,7 @@ def assigned(assignments: Sequence[str]) -> dict[str, Any]:
         setting, equals, written = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"cannot set {assignment!r}: write NAME=VALUE")
-        given[_plain(setting)] = _value(written)
+        given[_plain(setting)] = _value(written, _plain(setting) in _OF_FAMILIES)
     return given
 
 
@@ -109,18 +110,23 @@ def _entry(name: str, given: Any) -> Any:
     """Text is read as `--set` reads it, and a table with a `kind` is that prior."""
     if name in ("seeds", "stories", "segments") and isinstance(given, Mapping):  # by the users' own names
         return given
+    if name in ("covariates", "exposure"):
+        return given
+    if name == "columns" and isinstance(given, Mapping):
+        return {column: _entry("components", family) for column, family in given.items()}
     if not isinstance(given, Mapping):
-        return _value(given) if isinstance(given, str) else given
+        return _value(given, name in _OF_FAMILIES) if isinstance(given, str) else given
     entries = {_plain(key): _entry(_plain(key), x) for key, x in given.items()}
-    return _made(str(entries.pop("kind")), [], entries) if "kind" in entries else entries
+    return _made(str(entries.pop("kind")), [], entries, name in _OF_FAMILIES) if "kind" in entries else entries
 
 
 def _plain(name: object) -> str:
     return str(name).strip().lower().replace("-", "_")
 
 
-def _made(name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
-    known = {known.lower(): known for known in NAMEABLE}
+def _made(name: str, arguments: list[Any], keywords: dict[str, Any], is_family: bool) -> Any:
+    kinds = NAMEABLE_FAMILIES if is_family else NAMEABLE
+    known = {known.lower(): known for known in kinds}
     if (meant := known.get(_plain(name).replace("_", ""))) is None:
         near = "".join(f" (perhaps {known[x]})" for x in get_close_matches(name.lower(), known, 1))
         raise InputError(
@@ -128,18 +134,18 @@ def _made(name: str, arguments: list[Any], keywords: dict[str, Any]) -> Any:
             "and NumPyro's distributions, such as Gamma, Beta and LogNormal"
         )
     try:
-        return NAMEABLE[meant](*arguments, **keywords)
+        return kinds[meant](*arguments, **keywords)
     except InputError:
         raise
     except (AssertionError, AttributeError, TypeError, ValueError) as error:
-        takes = [x for x in inspect.signature(NAMEABLE[meant]).parameters if x != "validate_args"]
+        takes = [x for x in inspect.signature(kinds[meant]).parameters if x != "validate_args"]
         raise InputError(f"cannot read {meant}, which takes {', '.join(takes)}: {error}") from error
 
 
-def _value(written: str) -> Any:
+def _value(written: str, is_family: bool) -> Any:
     """A number, a word, a list, a dict, or a prior such as DP(Gamma(2, 1))."""
     try:
-        return _built(ast.parse(written, mode="eval").body)
+        return _built(ast.parse(written, mode="eval").body, is_family)
     except InputError:
         raise
     except (SyntaxError, TypeError, ValueError) as error:
@@ -148,14 +154,21 @@ def _value(written: str) -> Any:
         return written  # such as BE-BE-CE
 
 
-def _built(node: ast.expr) -> Any:
+def _built(node: ast.expr, is_family: bool) -> Any:
     match node:
         case ast.Name(word):
             return {"true": True, "false": False, "none": None}.get(word.lower(), word)
         case ast.Tuple(items) | ast.List(items):
-            return list(map(_built, items))
+            return [_built(item, False) for item in items]
         case ast.Dict(keys, values):
-            return {ast.literal_eval(key or ""): _built(value) for key, value in zip(keys, values, strict=True)}
+            return {
+                ast.literal_eval(key or ""): _built(value, is_family) for key, value in zip(keys, values, strict=True)
+            }
         case ast.Call(ast.Name(name), arguments, keywords):
-            return _made(name, list(map(_built, arguments)), {str(x.arg): _built(x.value) for x in keywords})
+            of_families = name.lower() == "mixed"
+            given = (
+                [_built(x, of_families) for x in arguments],
+                {str(x.arg): _built(x.value, of_families) for x in keywords},
+            )
+            return _made(name, *given, is_family)
     return ast.literal_eval(node)

@@ -80,11 +80,12 @@ def show_stories(stories: pd.DataFrame) -> None:
 
 
 def show_tracks(fit: Any) -> None:
-    """Each epoch's clusters, with where they came from, and the measures' means."""
-    from stickzoo.evaluation import events
+    """The events that the data supports, then each epoch's clusters with their sources, and the measures."""
+    from stickzoo.evaluation import event_sentences, events
 
     console = Console(width=None if sys.stdout.isatty() else _PIPE_WIDTH, highlight=False)
-    clusters = fit.clusters()
+    console.print(*(Text(printable(line)) for line in event_sentences(fit.events(supported_only=False))), "", sep="\n")
+    clusters = fit._posterior.supported_clusters()
     shown = Table(
         "epoch", "cluster", expand=True, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True
     )

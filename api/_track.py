@@ -29,7 +29,7 @@ def track(
         columns: The other arguments of `read_epochs`, such as `author`, `features` and `epoch`.
 
     Returns:
-        A `Fit`, with `labels()`, `clusters()`, `flows()`, `measures()`, `plot()` and `extend(later)`.
+        A `Fit`, with `events()`, `labels()`, `clusters()`, `flows()`, `measures()`, `plot()` and `extend(later)`.
 
     Example:
         >>> import pandas as pd

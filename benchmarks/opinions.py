@@ -1,6 +1,6 @@
 """The experiment of Kim et al. (2015): TMM beside MM, PLSA and tomotopy's dynamic topic model.
 
-python benchmarks/opinions.py CORPORA [--only airline,addresses,scale] [--runs 10]
+python benchmarks/opinions.py CORPORA [--only airline,addresses,events,scale] [--runs 10]
 """
 
 import argparse
@@ -11,7 +11,7 @@ import tarfile
 import tempfile
 import time
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -134,6 +134,33 @@ def experiment(name: str, corpus: Corpus, runs: int) -> None:
     print(f"  DTM takes {ratio:.1f} times as long as TMM")
 
 
+def events(corpus: Corpus, runs: int) -> None:
+    """Apparent and supported events: as the days were, shuffled, and with a split and a merge planted in a shuffle."""
+
+    def judged(own: Corpus, seed: int) -> pd.DataFrame:
+        fit = sz.TMM(own.clusters).fit(own.data, seed=seed, progress=False)
+        return fit.events(supported_only=False, progress=False)
+
+    rng = np.random.default_rng(0)
+    shuffles = [replace(corpus, counts=corpus.counts[rng.permutation(len(corpus.epoch))]) for _ in range(runs)]
+    for name, corpora in {"as they were": [corpus] * 3, "shuffled": shuffles}.items():
+        tables = [judged(own, seed) for seed, own in enumerate(corpora)]
+        print(f"Days {name}: apparent {[len(x) for x in tables]}, supported {[int(x.supported.sum()) for x in tables]}")
+    for seed, own in enumerate(shuffles[:3]):
+        table = judged(with_a_schism(own, rng), seed)
+        print(
+            "Planted, on days 3 to 5:", table.loc[table["supported"], ["kind", "epoch"]].to_numpy().tolist(), flush=True
+        )
+
+
+def with_a_schism(corpus: Corpus, rng: np.random.Generator) -> Corpus:
+    """For three days, those who hold the commonest opinion also take one of two new sides."""
+    counts = corpus.counts.toarray()
+    is_torn = (counts[:, counts.sum(0).argmax()] > 0) & np.isin(corpus.epoch, (3, 4, 5))
+    sides = 2 * np.eye(2, dtype=int)[rng.integers(2, size=len(counts))] * is_torn[:, None]
+    return replace(corpus, counts=csr_array(np.hstack([counts, sides])), signs=None)
+
+
 def simulated_rows(rows: int) -> pd.DataFrame:
     """Fifty days, about five rows an author and day, 200 features, ten groups."""
     rng = np.random.default_rng(0)
@@ -173,12 +200,14 @@ def scale() -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--only", default="scale,airline,addresses")
+    parser.add_argument("--only", default="scale,airline,events,addresses")
     parser.add_argument("--runs", type=int, default=10)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     for part in arguments.only.split(","):
         if part == "scale":
             scale()
+        elif part == "events":
+            events(airline(arguments.folder), arguments.runs)
         else:
             experiment(part, {"airline": airline, "addresses": addresses}[part](arguments.folder), arguments.runs)

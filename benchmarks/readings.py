@@ -16,6 +16,7 @@ from sklearn.mixture import GaussianMixture
 
 import stickzoo as sz
 
+SEEDS = 3
 SCHOOLS = {"Hsb82.csv": (["school"], ["mAch", "ses"]), "star.csv": (["sch", "tch"], ["read", "math"])}
 
 
@@ -32,22 +33,34 @@ def mocap(folder: Path) -> None:
         return model.fit(values, lengths).predict(values, lengths)
 
     def ours(model: sz.HDPHMM, seed: int) -> np.ndarray:
-        return model.fit(data, seed=seed, progress=False).labels()["label"].to_numpy()
+        return model.fit(data, seed=seed, progress=False).labels()["path"].to_numpy()
+
+    def segments(path: np.ndarray) -> int:
+        return np.count_nonzero(np.diff([pd.factorize(path)[0], frames["seq_id"]], prepend=-1).any(0))
 
     methods = {
-        "one state per recording": lambda _: frames["seq_id"],
+        "one state per recording": lambda _: frames["seq_id"].to_numpy(),
         "hmmlearn, told 12, diagonal": lambda seed: peer("diag", seed),
         "hmmlearn, told 12, full": lambda seed: peer("full", seed),
         "HDPHMM()": lambda seed: ours(sz.HDPHMM(), seed),
         "HDPHMM(40)": lambda seed: ours(sz.HDPHMM(40), seed),
+        "HDPHMM(fuse=False)": lambda seed: ours(sz.HDPHMM(fuse=False), seed),
+        "HDPHMM(semi_markov=True)": lambda seed: ours(sz.HDPHMM(semi_markov=True), seed),
+        "HDPHMM, semi-Markov, unfused": lambda seed: ours(sz.HDPHMM(semi_markov=True, fuse=False), seed),
+        "HDPHMM, 4 parts": lambda seed: ours(sz.HDPHMM(components=sz.Gaussian(parts=4)), seed),
         "HDPHMM, autoregressive": lambda seed: ours(sz.HDPHMM(components=sz.Autoregressive()), seed),
     }
-    print("mocap6, over five seeds")
+    print(f"mocap6, with {segments(actions.to_numpy())} true segments, over {SEEDS} seeds")
     for name, method in methods.items():
-        start, found = time.perf_counter(), [method(seed) for seed in range(5)]
-        indices, states = [adjusted_rand_score(actions, x) for x in found], np.median([len(set(x)) for x in found])
+        start = time.perf_counter()
+        found = [method(seed) for seed in range(SEEDS)]
+        seconds = (time.perf_counter() - start) / SEEDS
+        indices = [adjusted_rand_score(actions, x) for x in found]
+        sizes = (
+            f"{np.median([len(set(x)) for x in found]):.0f} states  {np.median([*map(segments, found)]):.0f} segments"
+        )
         spread = f"{np.median(indices):.3f} ({min(indices):.3f}-{max(indices):.3f})"
-        print(f"  {name:30} ARI {spread}  {states:.0f} states  {(time.perf_counter() - start) / 5:.0f} s", flush=True)
+        print(f"  {name:30} ARI {spread}  {sizes}  {seconds:.0f} s", flush=True)
 
 
 def pupils(folder: Path, name: str) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """The Grouped container, readers and text preparation. These names serve the other rooms; users import `stickzoo`."""
 
 from .archive import Variables, from_archive, to_archive
+from .categories import category_key
 from .chapter_pairs import chapter_files, file_stems, paired
 from .chaptered import (
     as_chaptered,
@@ -11,10 +12,10 @@ from .chaptered import (
 from .cues import Speech
 from .durations import sentence_at, typed_seconds
 from .epochs import positions
-from .errors import InputError, Interrupted, Notice, notify
+from .errors import InputError, Interrupted, Notice, NotSettled, notify
 from .events import read_epochs
 from .files import read
-from .grouped import Grouped
+from .grouped import Grouped, has_own_index
 from .known_boundaries import boundaries_in_column, boundaries_in_files, names_chapters, names_column
 from .paths import CHAPTERS, EXAMPLE, EXAMPLE_CATEGORIES, list_files, naming, read_text
 from .recordings import Reading, read_transcripts, readings
@@ -24,6 +25,7 @@ from .sources import Texts, as_counts, as_grouped, as_points, read_like, with_wo
 from .speech import clock, seconds_to_say
 from .subsets import as_one_sequence, subset, units_of, without_tokens, without_unused_words
 from .table_files import read_keyed
+from .tables import find_column
 from .text.frequencies import has_frequencies
 from .text.lexicon import Lexicon, WordList
 from .text.phrases import Phrase, key_phrases
@@ -40,6 +42,7 @@ __all__ = [
     "InputError",
     "Interrupted",
     "Lexicon",
+    "NotSettled",
     "Notice",
     "Phrase",
     "Reading",
@@ -57,14 +60,17 @@ __all__ = [
     "as_points",
     "boundaries_in_column",
     "boundaries_in_files",
+    "category_key",
     "chapter_files",
     "chaptered_table",
     "check_writable",
     "clock",
     "content_words",
     "file_stems",
+    "find_column",
     "from_archive",
     "has_frequencies",
+    "has_own_index",
     "joined",
     "key_phrases",
     "list_files",

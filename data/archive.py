@@ -31,6 +31,8 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
     for name, words in (("vocabulary", data.vocabulary), ("spellings", data._spellings)):
         if words is not None:
             variables[name] = (("word",), np.array(words, dtype=object))
+    if data._unfiltered is not None:
+        variables["unfiltered"] = (("unfiltered_word",), np.array(data._unfiltered, dtype=object))
     details = {} if data._details is None else {str(name): column for name, column in data._details.items()}
     for name, column in details.items():
         variables[name] = ((units[data._row_level - 1],), column.to_numpy())
@@ -38,10 +40,12 @@ def to_archive(data: Grouped) -> tuple[Variables, dict[str, Any]]:
         variables[f"{_OPENS}{name}"] = ((units[1],), marks.to_numpy())
     settings = {
         "levels": [level.name for level in data._levels],
+        "numbered": [level.name for level in data._levels if level.is_numbered],
         "row_level": data._row_level,
         "details": list(details),
         "language": data.language,
         "columns": data._columns,
+        "categories": data._categories,
         "embedder": data._embedder,
         "lexicon": data._lexicon and data._lexicon.settings(),
     }
@@ -54,7 +58,8 @@ def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) 
 
     def level(number: int, name: str) -> Level:
         ids = arrays[f"level_{number}_ids"]
-        return Level(name, ids if ids.dtype.kind in "iuf" else ids.astype(object), arrays[f"level_{number}_owner"])
+        ids = ids if ids.dtype.kind in "iuf" else ids.astype(object)
+        return Level(name, ids, arrays[f"level_{number}_owner"], name in settings.get("numbered", ()))
 
     marks = {name.removeprefix(_OPENS): x for name, x in arrays.items() if name.startswith(_OPENS)}
     return Grouped(
@@ -65,8 +70,10 @@ def from_archive(arrays: Mapping[str, np.ndarray], settings: Mapping[str, Any]) 
         _places=arrays["places"],
         _details=pd.DataFrame({name: arrays[name] for name in settings["details"]}) if settings["details"] else None,
         _spellings=words("spellings"),
+        _unfiltered=words("unfiltered"),
         language=settings["language"],
         _columns=settings.get("columns"),
+        _categories={name: tuple(names) for name, names in (settings.get("categories") or {}).items()} or None,
         _repeats=arrays.get("repeats"),
         _vectors=arrays.get("vectors"),
         _marks=pd.DataFrame(marks) if marks else None,

@@ -30,7 +30,7 @@ def as_chaptered(given: Any, language: Language, encoding: str = "utf-8") -> Gro
             raise InputError("this data has no known stories; give a table with the column `story`, or the files")
         return given
     lexicon = Lexicon.of(language)
-    table = chaptered_table(given, lexicon.language, encoding)
+    table = chaptered_table(given, lexicon.language, encoding).reset_index(drop=True)
     return Grouped.from_frame(table, ["transcript"], language=lexicon)._marked("story", table["story"])
 
 

@@ -1,7 +1,10 @@
 """How the library tells users about their input."""
 
+import inspect
+import traceback
 import warnings
 from contextvars import ContextVar
+from itertools import takewhile
 from typing import Any
 
 SUBJECT = ContextVar("subject", default="")  # what notices begin with, such as the file that is being read
@@ -34,12 +37,25 @@ class Notice(UserWarning):
     """
 
 
+class NotSettled(Notice):
+    """The chains of a new fit have not settled. The message says what can still be relied on.
+
+    Example:
+        >>> import warnings
+        >>> import stickzoo as sz
+        >>> warnings.simplefilter("ignore", sz.NotSettled)  # for a trial run; `summary()` still says so
+    """
+
+
 class Interrupted(Notice):
     """Ctrl-C cut a fit short."""
 
 
 def notify(message: str, kind: type[Notice] = Notice) -> None:
-    warnings.warn(SUBJECT.get() + message, kind, stacklevel=3)
+    """Warn at the user's own line."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    ours = takewhile(lambda name: name.partition(".")[0] in ("stickzoo", "contextlib", "functools"), modules)
+    warnings.warn(SUBJECT.get() + message, kind, stacklevel=len(list(ours)) + 1)
 
 
 def where(rows: Any, label: object) -> str:

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
 from .grouped import Grouped
 from .paths import Source
 from .recordings import read_transcripts
 from .table_files import DETAILS, read_columns
-from .tables import as_names
+from .tables import as_names, with_declared
 from .text.lexicon import Language, Lexicon, WordList
 
 
@@ -16,6 +17,7 @@ def read(
     groups: Sequence[str] | None = None,
     *,
     values: Sequence[str] | None = None,
+    categories: Sequence[str] | None = None,
     text: str | None = None,
     order: str | None = None,
     language: Language = "en",
@@ -30,7 +32,7 @@ def read(
 
     Args:
         source: A file or a folder, or a list of them.
-        groups, values, text, order: Names of columns, as for `Grouped.from_frame`.
+        groups, values, categories, text, order: Names of columns, as for `Grouped.from_frame`.
         language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
         encoding: The files' text encoding.
         stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
@@ -47,11 +49,15 @@ def read(
     """
     sources = [source] if isinstance(source, str | os.PathLike) else list(source)
     lexicon = Lexicon.of(language, stop_words, keep_words)
-    if groups is None and values is None and text is None and order is None:
+    if groups is None and values is None and categories is None and text is None and order is None:
         sentences = read_transcripts(sources, lexicon.language, encoding)
-        return Grouped.from_frame(sentences, ["transcript"], language=lexicon)
+        return Grouped.from_frame(sentences.reset_index(drop=True), ["transcript"], language=lexicon)
     names = as_names(groups)
-    measured = as_names(values)
+    measured = with_declared(as_names(values), as_names(categories))
     columns = [*names, *(measured or [text or "text"]), *as_names(order)]
-    table = read_columns(sources, columns, names, measured, encoding, order, details=() if measured else DETAILS)
-    return Grouped.from_frame(table, names, values=values, text=text, order=order, language=lexicon)
+    details = () if measured else DETAILS
+    table = read_columns(sources, columns, names, measured, encoding, order, details, categories=as_names(categories))
+    data = Grouped.from_frame(
+        table, names, values=values, categories=categories, text=text, order=order, language=lexicon
+    )
+    return replace(data, _has_own_index=False)  # that index is the file's lines

@@ -3,20 +3,22 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Float, Int, Shaped
+from jaxtyping import Bool, Float, Int, Shaped
 from numpy.typing import ArrayLike
 
-from .errors import InputError
+from .categories import coded, holds_categories
+from .errors import InputError, notify
 from .numbers import columns_of_numbers
-from .tables import as_names, plain_name, select
+from .tables import as_names, plain_name, select, with_declared
+from .text.collocations import collocations
 from .text.lexicon import Language, Lexicon, WordList
 from .text.vectors import default_model, embedded
-from .text.words import content_words
+from .text.words import content_words, within_frequencies
 from .typed import as_loose_text
 
 _MOST_WORDS = 10_000_000  # in a vocabulary that is made up for bare ids
@@ -33,6 +35,7 @@ class Level:
     name: str
     ids: Shaped[np.ndarray, " unit"]  # the user's own
     owner: Int[np.ndarray, " member"]  # the unit that holds each member of the level below
+    is_numbered: bool = False  # the ids are only places in the user's list
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +71,10 @@ class Grouped:
     _embedder: str | None = None  # the model that made them
     _lexicon: Lexicon | None = None  # by which the texts were read
     _marks: pd.DataFrame | None = None  # whether each sentence opens a `paragraph`, or a known `story`
+    # By column: the names that its values stand for, or none if the values themselves name the categories.
+    _categories: Mapping[str, tuple[str, ...]] | None = None
+    _unfiltered: tuple[str, ...] | None = None  # the words of a matrix of counts, before any were dropped
+    _has_own_index: bool = False  # the user's table had one, which the rows of results do not follow
 
     @classmethod
     def from_arrays(
@@ -89,6 +96,8 @@ class Grouped:
         points = np.asarray(values)
         if isinstance(values, np.ma.MaskedArray):
             points = np.ma.filled(values.astype(float), np.nan)
+        if points.dtype.kind == "b":
+            points = points.astype(float)
         if points.dtype.kind not in "iuf" or points.ndim not in (1, 2) or not points.size:
             raise InputError("values must be a non-empty vector or matrix of numbers; for text use from_texts")
         words = None
@@ -144,7 +153,7 @@ class Grouped:
             raise InputError(f"counts has {table.shape[1]} columns, but the vocabulary has {len(words)} words")
         rows, levels = _nest(table.shape[0], groups, order)
         cells = table[rows].tocoo()
-        texts = Level("row", rows, cells.row)
+        texts = Level("row", rows, cells.row, is_numbered=True)
         counted = cls(cells.col.astype(np.int32), words, (texts, *levels), 2, np.argsort(rows), _repeats=cells.data)
         return counted._written_out()
 
@@ -176,7 +185,7 @@ class Grouped:
         rows, levels = _nest(len(written), groups, order)
         details = pd.DataFrame({"text": [written[row] for row in rows]})
         no_words = np.zeros(0, np.int32)
-        unread = cls(no_words, (), (Level("row", rows, no_words), *levels), 2, np.argsort(rows), details)
+        unread = cls(no_words, (), (Level("row", rows, no_words, True), *levels), 2, np.argsort(rows), details)
         return unread._read_by(lexicon)
 
     @classmethod
@@ -186,6 +195,7 @@ class Grouped:
         groups: Sequence[str] = (),
         *,
         values: Sequence[str] | None = None,
+        categories: Sequence[str] | None = None,
         text: str | None = None,
         order: str | None = None,
         language: Language = "en",
@@ -198,14 +208,18 @@ class Grouped:
             frame: Beside a text, its numeric columns `start` and `end` are carried through as seconds, and so is
                 `speaker`. A change in `paragraph` is a paragraph break.
             groups: The columns of ids, outermost first.
-            values: The columns of numbers, if the rows are datapoints.
+            values: The columns of numbers or categories, if the rows are datapoints. Truth values, pandas categoricals
+                and text with few different entries are categories.
+            categories: Further columns of categories, whatever they look like.
             text: The column of text, "text" by default.
             order: The column that puts each group's rows in sequence. By default they are as given.
             language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
             stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
         """
         names = as_names(groups)
-        measured = as_names(values)
+        declared = as_names(categories)
+        measured = with_declared(as_names(values), declared)
+        declared = [name for name in measured if plain_name(name) in map(plain_name, declared)]
         if measured and text is not None:
             raise InputError("give either values or text, not both")
         content = measured or [text := text or "text"]
@@ -216,12 +230,17 @@ class Grouped:
                 raise InputError(f"column {name!r} is empty in {frame.index.name or 'row'} {blank.idxmax()}")
         columns = {"groups": names, "values": measured or None, "text": text, "order": order}
         if measured:
-            points = np.column_stack(columns_of_numbers(table[name] for name in measured))
+            named = {name: coded(table[name], declared) for name in measured if holds_categories(table[name], declared)}
+            numbers = iter(columns_of_numbers(table[name] for name in measured if name not in named))
+            points = np.column_stack([named[name][0] if name in named else next(numbers) for name in measured])
             for row, column in np.argwhere(np.isinf(points))[:1]:
                 where = f"{frame.index.name or 'row'} {frame.index[row]}"
                 raise InputError(f"{where} has an infinite value in column {measured[column]!r}")
             data = cls.from_arrays(points, {name: table[name] for name in names}, order=table[order] if order else None)
-            return replace(data, _columns=columns)
+            if named:
+                columns["categories"] = list(named)
+                data = replace(data, _categories={str(name): own[1] for name, own in named.items()})
+            return replace(data, _columns=columns, _has_own_index=has_own_index(frame))
         data = cls.from_texts(
             ["" if pd.isna(cell) else str(cell) for cell in table[text]],
             {name: table[name] for name in names},
@@ -234,7 +253,8 @@ class Grouped:
         details = details.iloc[np.argsort(data._places)].reset_index(drop=True)
         if "paragraph" in table:
             data = data._marked("paragraph", as_loose_text(table["paragraph"]))
-        return replace(data, _details=pd.concat([data._details, details], axis=1), _columns=columns)
+        details = pd.concat([data._details, details], axis=1)
+        return replace(data, _details=details, _columns=columns, _has_own_index=has_own_index(frame))
 
     def texts(self) -> pd.DataFrame:
         """What was read, in input order: the groups' ids, `text`, and any `start`, `end` and `speaker`."""
@@ -273,10 +293,50 @@ class Grouped:
             raise InputError(f"the vector of sentence {np.isfinite(points).all(1).argmin()} is not finite")
         return replace(self, _vectors=points[np.argsort(self._places)], _embedder=None)
 
+    def filter_words(self, min_df: float = 1, max_df: float = 1.0) -> Self:
+        """A copy without the rarest and the commonest words. A fit reads new text in the same way.
+
+        Args:
+            min_df, max_df: The least and the most documents that a word may be in: a whole number of them, or as a
+                float their share. A document is an innermost named group, or else a row.
+        """
+        if self.vocabulary is None or not self._levels:
+            raise InputError("filter_words needs words in documents")
+        document = self._levels[0].owner
+        if self._row_level == 2 and self.levels > 2:
+            document = self._levels[1].owner[document]
+        documents = len(self._levels[min(self._row_level, len(self._levels)) - 1].ids)
+        is_kept = within_frequencies(self.values, document, documents, len(self.vocabulary), min_df, max_df)
+        return self._keeping_words(is_kept)
+
+    def with_phrases(self, phrases: Sequence[str] | str | bool = True) -> Self:
+        """A copy in which each of some phrases, such as "Six Nations", is one word. Call it before `filter_words`.
+
+        Args:
+            phrases: A list of them, or True for the pairs of words that these texts use together far more often than
+                by chance.
+        """
+        if self._lexicon is None or self._details is None or "text" not in self._details:
+            raise InputError(
+                "phrases are found in texts, and this data has none; in lists of tokens, join them yourself"
+            )
+        if phrases is False:
+            return self
+        found = collocations(self._details["text"], self._lexicon) if phrases is True else as_names(phrases)
+        data = self._read_by(self._lexicon.with_phrases(found))
+        used = set(data.vocabulary or ())
+        if phrases is not True and (unused := [x for x in found if self._lexicon.phrase_stem(x) not in used]):
+            notify(f"no text has the phrase(s) {', '.join(map(repr, unused[:5]))}; punctuation parts a phrase")
+        return data
+
     @property
     def levels(self) -> int:
         """The depth of the nesting, counting the datapoints as level 1."""
         return 1 + len(self._levels)
+
+    def _numbered(self) -> Self:
+        """For data whose outermost groups were the items of a list."""
+        return replace(self, _levels=(*self._levels[:-1], replace(self._levels[-1], is_numbered=True)))
 
     def _marked(self, name: str, ids: ArrayLike) -> Self:
         """With a mark on each sentence whose id differs from the last. The ids are in input order."""
@@ -298,6 +358,22 @@ class Grouped:
             _lexicon=lexicon,
         )
 
+    def _keeping_words(self, is_kept: Bool[np.ndarray, " word"]) -> Self:
+        assert self.vocabulary is not None
+        tokens = is_kept[self.values]
+        dropped = frozenset(compress(self.vocabulary, ~is_kept))
+        return replace(
+            self,
+            values=(np.cumsum(is_kept, dtype=np.int32) - 1)[self.values[tokens]],
+            vocabulary=tuple(compress(self.vocabulary, is_kept)),
+            _levels=(replace(self._levels[0], owner=self._levels[0].owner[tokens]), *self._levels[1:]),
+            _places=self._places if self._row_level == 2 else np.cumsum(tokens)[self._places[tokens[self._places]]] - 1,
+            _spellings=self._spellings and tuple(compress(self._spellings, is_kept)),
+            _repeats=None if self._repeats is None else self._repeats[tokens],
+            _unfiltered=None if self._lexicon else self._unfiltered or self.vocabulary,
+            _lexicon=self._lexicon and replace(self._lexicon, dropped=self._lexicon.dropped | dropped),
+        )
+
     def _written_out(self) -> Self:
         if self._repeats is None:
             return self
@@ -312,6 +388,10 @@ class Grouped:
         kind = f"tokens of {len(self.vocabulary):,} words" if self.vocabulary is not None else "points"
         nesting = "".join(f" < {len(level.ids):,} x {level.name}" for level in self._levels)
         return f"Grouped({points:,} {kind}{nesting})"
+
+
+def has_own_index(given: object) -> bool:
+    return isinstance(given, pd.DataFrame | pd.Series) and not given.index.equals(pd.RangeIndex(len(given)))
 
 
 def _vocabulary(words: Sequence[str] | None, size: int) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from jaxtyping import Float
 
 from .errors import InputError, where
 
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "."}
+MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "."}
 _NUMBER = int | float | Decimal | np.integer | np.floating
 _CLOCK = regex.compile(r"(?:(?:(\d+):)?(\d+):)?(\d+(?:[.,]\d+)?)")
 _DIGITS_ALIKE = str.maketrans("123456789", "1" * 9)
@@ -62,7 +62,7 @@ def seconds(cells: pd.Series, usual: str = ".") -> Float[np.ndarray, " row"]:
         if found := _CLOCK.fullmatch(cell):
             hours, minutes, rest = (float(part.replace(",", ".")) for part in found.groups("0"))
             read[row] = 3600 * hours + 60 * minutes + rest
-        elif cell not in _MISSING:
+        elif cell not in MISSING:
             raise _complaint(cells, row, "which is neither seconds nor h:mm:ss")
     return read
 
@@ -77,7 +77,7 @@ class _Spelt:
         self.typed = {row: float(cell) for row, cell in enumerate(given) if isinstance(cell, _NUMBER)}
         self.plain = ["" if row in self.typed else _plain(cell) for row, cell in enumerate(given)]
         # Cells of one shape are read alike, and there are far fewer shapes than cells.
-        self.shapes = {_shape(cell): row for row, cell in reversed(list(enumerate(self.plain))) if cell not in _MISSING}
+        self.shapes = {_shape(cell): row for row, cell in reversed(list(enumerate(self.plain))) if cell not in MISSING}
         refused = {
             mark: {row for shape, row in self.shapes.items() if not pattern.fullmatch(shape)}
             for mark, pattern in _SPELLINGS.items()
@@ -92,7 +92,7 @@ class _Spelt:
 
     def read(self, shown: set[str], usual: str, whole: bool) -> Float[np.ndarray, " row"]:
         respelling = _AS_PYTHON[self.marks[0] if len(self.marks) == 1 else self._settled(shown, usual, whole)]
-        read = np.array([np.nan if cell in _MISSING else float(cell.translate(respelling)) for cell in self.plain])
+        read = np.array([np.nan if cell in MISSING else float(cell.translate(respelling)) for cell in self.plain])
         read[list(self.typed)] = list(self.typed.values())
         return read
 

@@ -13,14 +13,16 @@ from . import sentence_tables
 from .errors import InputError, notify
 from .events import read_epochs
 from .files import read
-from .grouped import Grouped
+from .grouped import Grouped, has_own_index
 from .paths import SUFFIXES, TABLES, Source
+from .sequences import are_sequences, from_sequences
 from .speech import Turn
 from .tables import find_column
 from .text.lexicon import Language, Lexicon
 
 Texts: TypeAlias = Grouped | pd.DataFrame | str | os.PathLike[str] | Mapping[Any, Any] | Iterable[Any]
 
+_FEW_WORDS = 20  # a matrix with fewer columns is likelier to be a table of measurements
 _TRANSCRIPTS = {"groups": ["transcript"], "text": "text"}  # the columns that transcripts are read by
 
 
@@ -35,7 +37,7 @@ def as_grouped(texts: Texts, language: Language) -> Grouped:
     items: list[Any] = [texts] if isinstance(texts, str | bytes) or not isinstance(texts, Iterable) else list(texts)
     if items and all(map(_is_path, items)):
         return read(items, language=lexicon)
-    return _from_transcripts(dict(enumerate(items)), lexicon)
+    return _from_transcripts(dict(enumerate(items)), lexicon)._numbered()
 
 
 def with_words_like(data: Grouped, fitted: Grouped) -> Grouped:
@@ -48,14 +50,37 @@ def with_words_like(data: Grouped, fitted: Grouped) -> Grouped:
         raise InputError(
             f"the fit read its text as language {ours.language!r}, but the new text as {theirs.language!r}"
         )
+    if theirs.stop_words or theirs.keep_words:
+        ours = replace(theirs, phrases=ours.phrases, dropped=ours.dropped, keeps_acronyms=ours.keeps_acronyms)
     has_texts = data._details is not None and "text" in data._details
-    return data._read_by(ours) if has_texts and not (theirs.stop_words or theirs.keep_words) else data
+    return data._read_by(ours) if has_texts and ours != theirs else data
 
 
-def as_points(given: Any, like: Grouped | None = None) -> Grouped:
-    """Data for a model of the zoo. A table or a file is read by the columns that `like`, the fitted data, came from."""
-    data = _as_given(given, like)
+def as_points(given: Any, like: Grouped | None = None, of_words: bool | None = None) -> Grouped:
+    """Data for a model of the zoo. A table or a file is read by the columns that `like`, the fitted data, came from.
+
+    Where the model is known to be `of_words`, a matrix holds counts. Where it is known not to be, integers are numbers.
+    """
+    of_words = of_words if like is None else like.vocabulary is not None
+    if of_words and _are_dense_counts(given, like):
+        data = Grouped.from_counts(given, vocabulary=_unnamed_words(given, like))
+        if like is None and given.shape[1] < _FEW_WORDS:
+            notify(
+                f"each row is read as a text's counts of {given.shape[1]} words; if the columns are groups and values, "
+                "name them in Grouped.from_frame, and if they are counts, Grouped.from_counts reads them in silence"
+            )
+    else:
+        data = _as_given(given, like, are_numbers=of_words is False)
+    data = as_numbers(data) if of_words is False else data
+    data = replace(data, _has_own_index=True) if has_own_index(given) else data
     return (data if like is None else with_words_like(data, like))._written_out()
+
+
+def as_numbers(data: Grouped) -> Grouped:
+    """Integers that were taken for the ids of nameless words, as the numbers that they are. Other data stays."""
+    if data._row_level != 1 or data.vocabulary != tuple(map(str, range(len(data.vocabulary or ())))):
+        return data
+    return replace(data, values=data.values[:, None].astype(float), vocabulary=None)
 
 
 def as_counts(given: Any, like: Grouped | None = None) -> Grouped:
@@ -67,7 +92,7 @@ def as_counts(given: Any, like: Grouped | None = None) -> Grouped:
             raise InputError("the table has columns that are not counts; name its columns in read_epochs")
         return Grouped.from_counts(given, groups)
     data = _as_given(given, like)
-    if data.vocabulary is None and not isinstance(given, Grouped) and data._columns is None:
+    if data.vocabulary is None and data.levels == 1 and not isinstance(given, Grouped) and data._columns is None:
         return Grouped.from_counts(data.values, vocabulary=like.vocabulary if like else None)
     return data
 
@@ -105,7 +130,23 @@ def _epochs_like(source: Any, settings: Mapping[str, Any], **reading: Any) -> Gr
         return _epochs_like(source, {**settings, "polarity": None}, **reading)
 
 
-def _as_given(given: Any, like: Grouped | None) -> Grouped:
+def _are_dense_counts(given: Any, like: Grouped | None) -> bool:
+    if isinstance(given, pd.DataFrame):
+        if (like and like._columns) or given.select_dtypes("number").shape != given.shape:
+            return False
+        given = given.to_numpy(float, na_value=np.nan)
+    is_matrix = isinstance(given, np.ndarray) and given.ndim == 2 and given.shape[1] > 1 and given.dtype.kind in "iuf"
+    return is_matrix and bool(((given >= 0) & (given % 1 == 0)).all())
+
+
+def _unnamed_words(counts: Any, like: Grouped | None) -> tuple[str, ...] | None:
+    """Columns without names are the fitted words, as they were before or after any were filtered out."""
+    if like is None or isinstance(counts, pd.DataFrame):
+        return None
+    return like._unfiltered if len(like._unfiltered or ()) == counts.shape[1] else like.vocabulary
+
+
+def _as_given(given: Any, like: Grouped | None, are_numbers: bool = False) -> Grouped:
     from scipy.sparse import issparse
 
     if isinstance(given, Grouped):
@@ -116,33 +157,39 @@ def _as_given(given: Any, like: Grouped | None) -> Grouped:
             return as_grouped(given, language)
         if columns and "epochs" in columns:
             return _epochs_like(given, columns["epochs"], language=language)
-        if columns is None and given.select_dtypes("number").shape != given.shape:
-            raise InputError(
-                "the table has columns that are not numbers; name its groups and values in Grouped.from_frame"
-            )
         return Grouped.from_frame(given, **(columns or {"values": list(given.columns)}), language=language)
     if (paths := given if isinstance(given, list | tuple) else [given]) and all(map(_is_path, paths)):
         return read(paths) if like is None else read_like(like, paths, {})
     if issparse(given):
-        return Grouped.from_counts(given, vocabulary=like.vocabulary if like else None)
+        return Grouped.from_counts(given, vocabulary=_unnamed_words(given, like))
     if isinstance(given, str) or (
         isinstance(given, list | tuple | pd.Series) and any(isinstance(x, str) for x in given)
     ):
+        if are_numbers and not isinstance(given, str):  # answers such as yes and no
+            name = getattr(given, "name", None) or "value_0"
+            return _as_given(pd.DataFrame({(columns or {"values": [name]})["values"][0]: list(given)}), like)
         return Grouped.from_texts(given, language=language)
     if isinstance(given, list | tuple | pd.Series) and _are_token_lists(given):
         return _from_token_lists(list(given), like)
-    try:
-        array = np.asanyarray(given)
-    except ValueError as error:
-        raise InputError(
-            "the rows differ in length; join sequences, and give their ids in Grouped.from_arrays"
-        ) from error
-    if like is None and array.ndim == 1 and array.dtype.kind in "iu" and array.size:
+    if are_sequences(given, like):
+        data = from_sequences(given, like, are_numbers)
+    else:
+        array = _as_array(given)
+        data = Grouped.from_arrays(array.astype(float) if are_numbers and array.dtype.kind in "iu" else array)
+    if like is None and data.vocabulary is not None:
         notify(
-            "a vector of integers is read as word ids, which have no size or order; to read it as real values, "
-            "give it as floats, or for counts of words use Grouped.from_counts"
+            "a vector of integers is read as word ids, which have no size or order; if they are counts, pass "
+            "components=sz.Poisson() or sz.NegativeBinomial(), if they are 0 or 1 sz.Bernoulli(), and to read them "
+            "as real values, give them as floats"
         )
-    return Grouped.from_arrays(array)
+    return data
+
+
+def _as_array(given: Any) -> np.ndarray:
+    try:
+        return np.asanyarray(given)
+    except ValueError as error:
+        raise InputError("the rows differ in length; fill gaps with NaN, or give sequences as arrays") from error
 
 
 def _are_token_lists(given: Iterable[Any]) -> bool:

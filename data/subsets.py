@@ -22,7 +22,7 @@ def subset(data: Grouped, level: int, kept: Bool[np.ndarray, " unit"]) -> Groupe
     for m, above in list(enumerate(data._levels))[level:]:
         masks[m + 1] = np.bincount(above.owner[masks[m]], minlength=len(above.ids)) > 0
     levels = [
-        Level(grouping.name, grouping.ids[masks[m + 1]], (np.cumsum(masks[m + 1]) - 1)[grouping.owner[masks[m]]])
+        replace(grouping, ids=grouping.ids[masks[m + 1]], owner=(np.cumsum(masks[m + 1]) - 1)[grouping.owner[masks[m]]])
         for m, grouping in enumerate(data._levels)
     ]
     rows = masks[data._row_level - 1]

@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from .categories import holds_categories
 from .delimited import read_delimited
 from .epochs import sequence
 from .errors import InputError, notify, where
 from .ids import checked_ids, notice_totals, notice_twins
 from .numbers import columns_of_numbers, seconds
 from .paths import PARQUET, RECORDS, TABLES, WORKBOOKS, Source, checked_files, naming, read_text
-from .tables import find_column, select
+from .tables import find_column, plain_name, select
 from .typed import as_loose_text, as_text, read_parquet, read_records
 from .workbooks import read_workbook
 
@@ -35,9 +36,14 @@ def read_columns(
     order: str | None = None,
     details: Sequence[str] = (),
     whole: bool = False,
+    categories: Sequence[str] | None = None,
 ) -> pd.DataFrame:
-    """These columns of some tables. `ids` may not be empty, those `measured` become numbers, and the rest stay text."""
+    """These columns of some tables. `ids` may not be empty, those `measured` become numbers, and the rest stay text.
+
+    With a list of `categories`, those and any other measured columns that hold categories stay as they are.
+    """
     tables = []
+    declared = [name for name in measured if plain_name(name) in map(plain_name, categories or ())]
     paths = checked_files(sources, TABLES)
     for path in paths:
         with naming(path):
@@ -45,8 +51,9 @@ def read_columns(
             table = selected(found, columns, ids, details, measured)
             if order and order not in measured:
                 table[order] = sequence(table[order], found.decimal)
-            read = columns_of_numbers((table[name] for name in measured), found.decimal, whole)
-            for name, values in zip(measured, read, strict=True):
+            numeric = [name for name in measured if categories is None or not holds_categories(table[name], declared)]
+            read = columns_of_numbers((table[name] for name in numeric), found.decimal, whole)
+            for name, values in zip(numeric, read, strict=True):
                 table[name] = values
                 if np.isnan(values).all():
                     notify(f"column {name!r} has no values")

@@ -34,6 +34,11 @@ def as_names(names: str | Iterable[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else [] if names is None else list(names)
 
 
+def with_declared(values: list[str], categories: list[str]) -> list[str]:
+    """Columns of categories are values too, whether or not they were listed as such."""
+    return values + [name for name in categories if plain_name(name) not in map(plain_name, values)]
+
+
 def find_column(columns: Iterable[Hashable], name: Hashable) -> Hashable | None:
     """The column of exactly that name, or else the one that differs only in letter case and spacing."""
     matches = [column for column in columns if plain_name(column) == plain_name(name)]

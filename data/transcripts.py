@@ -116,4 +116,5 @@ def _in_sentences(documents: pd.Series, lexicon: Lexicon) -> Grouped:
     if [] in split:
         raise InputError(f"transcript {split.index([])} is empty")
     owners = np.repeat(np.arange(len(split)), list(map(len, split)))
-    return Grouped.from_texts([text for pieces in split for text in pieces], {"transcript": owners}, language=lexicon)
+    sentences = [text for pieces in split for text in pieces]
+    return Grouped.from_texts(sentences, {"transcript": owners}, language=lexicon)._numbered()

@@ -1,5 +1,6 @@
 """Grouped data as a model of some depth sees it: which of the data's levels serve as the model's."""
 
+import zlib
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -81,6 +82,19 @@ class View:
             return [0]
         ids = self.ids(level)
         return list(ids.iloc[:, 0] if ids.shape[1] == 1 else ids.astype(str).agg("/".join, axis=1))
+
+    def keys(self, level: int | None) -> list[Any]:
+        """What seeds each unit's random numbers: its name, or its contents if the name is only its place in a list."""
+        data = self.data
+        if not (level and data._levels[level - 1].is_numbered):
+            return self.names(level)
+        contents = data.values
+        if data.vocabulary is not None:
+            contents = np.array([zlib.crc32(word.encode()) for word in data.vocabulary], np.uint32)[data.values]
+        elif data._categories and data._columns:  # the codes of categories depend on which others there are
+            contents = contents[:, [str(name) not in data._categories for name in data._columns["values"]]]
+        edges = np.searchsorted(self.holder(level)[self.is_value], np.arange(1, self.size(level)))
+        return [zlib.crc32(part.tobytes()) for part in np.split(contents, edges)]
 
     def input_order(self, level: int) -> Int[np.ndarray, " unit"]:
         """The units of the data's `level`, without stand-ins, in the order in which the input gave them."""

@@ -1,23 +1,31 @@
 """Measures, the convergence verdict and plots. The measures are public; the rest serves the other rooms."""
 
-from .convergence import diagnose, verdict
+from .coherence import npmi
+from .convergence import FEWEST_DRAWS, MOST_R_HAT, diagnose, rough, unmixed, verdict
 from .doubt import co_clustering, differences, share_intervals
-from .flows import events, flow_diagram, lineage_colours
+from .flows import event_sentences, events, flow_diagram, lineage_colours
 from .measures import Matches, aligned_segments, half_mean_length, matched_boundaries, pk, s_score, window_diff
 from .opinions import co_occurrence, homogeneity, unsmoothness
-from .panels import Panel, keyword_bars, ribbon, scatter, stacked, stacked_shares
+from .panels import Panel, category_shares, colour, keyword_bars, ribbon, scatter, stacked, stacked_shares, with_key
+from .partitions import adjusted_rand
 from .plots import PALETTE, timelines
 from .segmentations import segmentation_table
 
 __all__ = [
+    "FEWEST_DRAWS",
+    "MOST_R_HAT",
     "PALETTE",
     "Matches",
     "Panel",
+    "adjusted_rand",
     "aligned_segments",
+    "category_shares",
     "co_clustering",
     "co_occurrence",
+    "colour",
     "diagnose",
     "differences",
+    "event_sentences",
     "events",
     "flow_diagram",
     "half_mean_length",
@@ -25,8 +33,10 @@ __all__ = [
     "keyword_bars",
     "lineage_colours",
     "matched_boundaries",
+    "npmi",
     "pk",
     "ribbon",
+    "rough",
     "s_score",
     "scatter",
     "segmentation_table",
@@ -34,7 +44,9 @@ __all__ = [
     "stacked",
     "stacked_shares",
     "timelines",
+    "unmixed",
     "unsmoothness",
     "verdict",
     "window_diff",
+    "with_key",
 ]

@@ -12,11 +12,27 @@ if TYPE_CHECKING:
 
 _WIDTH, _GAPS = 0.16, 0.25  # of a block, and the share of a column's height that parts its blocks
 _MOST_NAMED = 14  # epochs in which each block is named
+_LETTERS = 135  # that fit across the picture, between the blocks
 
 
 def events(cluster: pd.Series) -> list[str]:
     """How a cluster came about, and what becomes of it."""
     return [word for name, word in (("merge", "merged"), ("split", "splits"), ("ended", "ends")) if cluster[name]]
+
+
+def event_sentences(table: pd.DataFrame) -> list[str]:
+    """A table of every apparent event, as a count and then a sentence for each that the data supports."""
+    verbs = {"split": "split into", "merge": "merged into", "ending": "ended"}
+    supported = table[table["supported"]]
+    found = [f"The data supports {len(supported)} of {len(table)} apparent splits, merges and endings."]
+    for event in supported.itertuples():
+        before, after = (
+            " and ".join(f"[{name}]" for name in names) for names in (event.features_before, event.features_after)
+        )
+        what = f"{before} {verbs[event.kind]} {after}".strip()
+        support = f"change {event.change:.1f}, by chance {event.by_chance:.1f}; in {event.restarts:.0%} of restarts"
+        found.append(f"{event.epoch}: {what} ({support})")
+    return found
 
 
 def lineage_colours(clusters: pd.DataFrame) -> dict[tuple[Any, int], str]:
@@ -67,9 +83,11 @@ def flow_diagram(clusters: pd.DataFrame, flows: pd.DataFrame) -> Panel:
                 axes.text(
                     x + _WIDTH * 0.6,
                     top[label] + share[label] / 2,
-                    " ".join([str(label), *events(in_epoch.loc[label])]),
+                    _name(in_epoch.loc[label], len(epochs)),
                     va="center",
                     fontsize="x-small",
+                    fontweight="bold" if events(in_epoch.loc[label]) else "normal",
+                    parse_math=False,
                 )
             tops = top
             heights = share
@@ -87,6 +105,13 @@ def flow_diagram(clusters: pd.DataFrame, flows: pd.DataFrame) -> Panel:
         axes.spines[["left", "bottom"]].set_visible(False)
 
     return Panel(min(3.5 + 0.3 * most, 12), draw)
+
+
+def _name(cluster: pd.Series, epochs: int) -> str:
+    """Its label and main features, as far as there is room before the next epoch, over any event."""
+    name = f"{cluster.name} {cluster['keywords']}"
+    room = _LETTERS // epochs
+    return "\n".join([name if len(name) <= room else f"{name[: room - 1]}…", *events(cluster)])
 
 
 def _bands(axes: "Axes", x: int, bands: pd.DataFrame, left: Any, right: Any, colours: list[str]) -> None:

@@ -1,6 +1,7 @@
 """Pictures of clusters, as panels that stack into one figure. A label has one colour in all of them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from colorsys import hsv_to_rgb
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -8,16 +9,18 @@ import pandas as pd
 from jaxtyping import Bool, Float, Int
 
 from .plots import PALETTE, drawing
+from .projections import discriminants
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# Labels are numbered by size, so the smallest are the ones that share grey.
 COLOURS = np.array([*PALETTE[:7], "#332288", "#882255", "#44aa99", "#a6761d", "#aa4499", "#bbbbbb"])
 _MOST_POINTS = 20_000
 _MOST_TRACES = 4
 _MOST_BARS = 12
+_MOST_ROWS, _MOST_CATEGORIES = 20, 30
+_KEY_COLUMNS = 15
 
 
 class Panel(NamedTuple):
@@ -40,7 +43,11 @@ def scatter(
     title: str = "",
     gaussians: tuple[Float[np.ndarray, "label value"], Float[np.ndarray, "label value value"]] | None = None,
 ) -> Panel:
-    """The first two values, or a histogram of the only one. An ellipse holds 90% of its Gaussian."""
+    """Two values, a projection of more, or a histogram of one. An ellipse holds 90% of its Gaussian."""
+    if values.shape[1] > 2:
+        projection = discriminants(values.reset_index(drop=True), labels)
+        values, labels = projection.points, labels[projection.points.index]
+        gaussians = gaussians and projection.of_gaussians(*gaussians)
 
     def draw(axes: "Axes") -> None:
         if values.shape[1] == 1:
@@ -83,9 +90,31 @@ def keyword_bars(clusters: pd.DataFrame) -> Panel:
             xlabel="share of the datapoints",
             ylabel="/".join(shown.index.names),
         )
+        if len(shown) < len(clusters):
+            note = f"the {len(shown)} largest of {len(clusters)} topics; clusters() lists all"
+            axes.set_title(note, loc="left", fontsize="medium")
         axes.set_xticks([tick for tick in axes.get_xticks() if tick <= 1.2 * shown["share"].max()])
 
     return Panel(0.9 + 0.28 * len(shown), draw)
+
+
+def category_shares(shares: pd.DataFrame) -> Panel:
+    """A row for each cluster, and a column for each category. Of many, those that tell the clusters apart are shown."""
+    largest = shares.iloc[:_MOST_ROWS]
+    shown = largest.iloc[:, np.sort(np.argsort(-largest.std(ddof=0).to_numpy(), stable=True)[:_MOST_CATEGORIES])]
+
+    def draw(axes: "Axes") -> None:
+        axes.imshow(shown, cmap="Blues", vmin=0, vmax=1, aspect="auto")
+        for (row, column), share in np.ndenumerate(shown):
+            ink = "white" if share > 0.6 else "black"
+            axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", color=ink, fontsize="x-small")
+        axes.set_xticks(range(shown.shape[1]), [str(name)[:24] for name in shown], rotation=35, ha="right")
+        axes.set_yticks(range(len(shown)), ["/".join(map(str, row)) for row in shown.index.to_frame().to_numpy()])
+        axes.set(ylabel="/".join(shown.index.names))
+        note = "; clusters() has the rest" * (shown.shape != shares.shape)
+        axes.set_title(f"percent of each cluster's points{note}", loc="left", fontsize="medium")
+
+    return Panel(1.5 + 0.25 * len(shown), draw)
 
 
 def ribbon(
@@ -156,19 +185,30 @@ def stacked_shares(shares: pd.DataFrame, above: Int[np.ndarray, " group"] | None
 
 
 def colour(labels: Any) -> Any:
-    return COLOURS[np.minimum(np.asarray(labels), len(COLOURS) - 1)]
+    """Past our own colours, hues turn by the golden angle, so that no two labels share one."""
+    more = (hsv_to_rgb(0.382 * i % 1, (0.45, 0.9, 0.7)[i % 3], (0.9, 0.5, 0.75)[i % 3]) for i in range(np.max(labels)))
+    return np.array([*COLOURS, *("#{:02x}{:02x}{:02x}".format(*(int(255 * x) for x in rgb)) for rgb in more)])[labels]
+
+
+def with_key(panel: Panel, labels: Int[np.ndarray, " point"]) -> Panel:
+    """A legend under the whole figure. It is for ribbons, whose short runs have no room for a number."""
+    used = np.unique(labels)
+
+    def draw(axes: "Axes") -> None:
+        panel.draw(axes)
+        layout: dict[str, Any] = {"ncols": _KEY_COLUMNS, "handlelength": 1, "columnspacing": 1}
+        axes.figure.legend(*_patches(used), frameon=False, loc="outside lower center", **layout)
+
+    return Panel(panel.height + 0.1 + 0.25 * -(-len(used) // _KEY_COLUMNS), draw)
 
 
 def _legend(axes: "Axes", labels: Int[np.ndarray, " point"]) -> None:
+    used = np.unique(labels)
+    columns = -(-len(used) // _KEY_COLUMNS)
+    axes.legend(*_patches(used), title="label", frameon=False, loc="upper left", bbox_to_anchor=(1, 1), ncols=columns)
+
+
+def _patches(labels: Int[np.ndarray, " label"]) -> tuple[list[Any], list[str]]:
     from matplotlib.patches import Patch
 
-    used = np.unique(np.minimum(labels, len(COLOURS) - 1))
-    names = [f"{label}{'+' * int(label == len(COLOURS) - 1)}" for label in used]
-    axes.legend(
-        [Patch(color=colour(x)) for x in used],
-        names,
-        title="label",
-        frameon=False,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-    )
+    return [Patch(color=own) for own in colour(labels)], list(map(str, labels))

@@ -9,15 +9,22 @@ from .driver.memory import check_memory
 from .driver.mesh import Mesh
 from .driver.progress import Report, progress_bar
 from .driver.runner import Runner
+from .families.categories import CategoryFamily, Chances
+from .families.custom import CustomFamily, Unconstrained
 from .families.diagonal import Diagonal, Normals
-from .families.family import Family
+from .families.family import Family, own_name
 from .families.gaussian import Readings, Regression, Regressions
+from .families.mixtures import Mixtures, parts_of
+from .families.negative_binomial import NegativeBinomialFamily, SpreadRates
 from .families.nonconjugate import Nonconjugate
-from .families.poisson import PoissonFamily, Rates
+from .families.poisson import Counts, PoissonFamily, Rates
+from .families.product import Factored, Product, prefixed, within
+from .families.student_t import StudentFamily, TailedGaussians
 from .families.words import CONCENTRATION, NEGLIGIBLE, Seeds, Tokens, TopicFamily, Topics
 from .primitives import draws, sticks, uniform
 from .primitives.evidence import Evidence
-from .primitives.scalars import Prior
+from .primitives.keys import key_of
+from .primitives.scalars import Prior, starting_value
 from .primitives.spans.corpus import Cues, Vectors
 from .primitives.spans.lengths import presses_on
 from .primitives.special import LOG_ZERO
@@ -27,18 +34,26 @@ __all__ = [
     "LOG_ZERO",
     "NEGLIGIBLE",
     "Arrays",
+    "CategoryFamily",
+    "Chances",
     "Checkpoint",
+    "Counts",
     "Cues",
+    "CustomFamily",
     "Diagonal",
     "Draws",
     "Driver",
     "Evidence",
+    "Factored",
     "Family",
     "Mesh",
+    "Mixtures",
+    "NegativeBinomialFamily",
     "Nonconjugate",
     "Normals",
     "PoissonFamily",
     "Prior",
+    "Product",
     "Rates",
     "Readings",
     "Refused",
@@ -47,17 +62,27 @@ __all__ = [
     "Report",
     "Runner",
     "Seeds",
+    "SpreadRates",
+    "StudentFamily",
+    "TailedGaussians",
     "Tokens",
     "TopicFamily",
     "Topics",
+    "Unconstrained",
     "Vectors",
     "as_one_draw",
     "check_memory",
     "compiled",
     "draws",
+    "key_of",
     "make_room",
+    "own_name",
+    "parts_of",
+    "prefixed",
     "presses_on",
     "progress_bar",
+    "starting_value",
     "sticks",
     "uniform",
+    "within",
 ]

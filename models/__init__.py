@@ -1,10 +1,15 @@
 """Models, their priors, and the fit that they return. Users import these names from `stickzoo`."""
 
 from .chapters import Chapters
+from .components.categories import Bernoulli
+from .components.counts import NegativeBinomial, Poisson
+from .components.custom import Custom
 from .components.fixed import Fixed
 from .components.gaussian import Autoregressive, Gaussian, NonconjugateGaussian
 from .components.gaussians import Gaussians
-from .components.poisson import Poisson
+from .components.mixed import Mixed
+from .components.regression import Regression
+from .components.student_t import StudentT
 from .components.words import Categorical, Multinomial
 from .distributions.sequences import Markov
 from .dos import DoS
@@ -22,7 +27,7 @@ from .news import News
 from .plsa import PLSA
 from .priors.constraints import Constraints
 from .priors.weights import DP, Dirichlet, PitmanYor
-from .registry import MODELS, NAMEABLE, VALUES, called, catalogue, kind_of, load
+from .registry import MODELS, NAMEABLE, NAMEABLE_FAMILIES, VALUES, called, catalogue, kind_of, load
 from .results.fit import Fit
 from .results.score import Score
 from .results.simulation import Simulation
@@ -31,6 +36,7 @@ from .show import Show
 from .stm import STM
 from .tasks.comparing import Comparison, compare
 from .tasks.evaluating import evaluate
+from .tasks.geweke import geweke
 from .tasks.segmenting import labelled, segmented
 from .tmm import TMM
 from .tsm import TSM
@@ -46,6 +52,7 @@ __all__ = [
     "MM",
     "MODELS",
     "NAMEABLE",
+    "NAMEABLE_FAMILIES",
     "NDP",
     "PLSA",
     "STM",
@@ -53,10 +60,12 @@ __all__ = [
     "TSM",
     "VALUES",
     "Autoregressive",
+    "Bernoulli",
     "Categorical",
     "Chapters",
     "Comparison",
     "Constraints",
+    "Custom",
     "Dirichlet",
     "DoS",
     "Fit",
@@ -66,20 +75,25 @@ __all__ = [
     "General",
     "LaDP",
     "Markov",
+    "Mixed",
     "Multinomial",
+    "NegativeBinomial",
     "News",
     "NonconjugateGaussian",
     "PitmanYor",
     "Poisson",
+    "Regression",
     "Score",
     "Show",
     "Simulation",
+    "StudentT",
     "Summary",
     "called",
     "catalogue",
     "compare",
     "evaluate",
     "from_dos",
+    "geweke",
     "kind_of",
     "labelled",
     "load",

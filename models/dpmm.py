@@ -23,13 +23,15 @@ class DPMM(HierarchicalModel):
         max_clusters: The truncation, 30 by default. A fit warns if it is nearly reached.
         weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
         components: Their family and its prior. By default `Gaussian()` for real values, and `Multinomial()` for text.
+        fuse: Report Gaussians that make one mode as one cluster, so that a skewed cluster stays whole. By default
+            true, unless the components state a `spread`. It changes the labels, and not the density.
 
     Example:
         >>> import numpy as np
         >>> import stickzoo as sz
         >>> points = np.random.default_rng(0).normal(size=(120, 2)) + np.repeat([[0, 0], [9, 9]], 60, axis=0)
         >>> fit = sz.DPMM().fit(points)
-        >>> fit.clusters()["share"].head(2).round(1).tolist()
+        >>> fit.clusters()["share"].round(1).tolist()
         [0.5, 0.5]
     """
 
@@ -37,6 +39,7 @@ class DPMM(HierarchicalModel):
     _: KW_ONLY
     weights: DP | PitmanYor | None = None
     components: Components | Fixed | None = None
+    fuse: bool | None = None
 
     _DOS = "C;F-NP"
     _defaults = ModelDefaults(sizes=(30,), methods=("gibbs", "em"))

@@ -1,15 +1,23 @@
 """The sticky HDP-HMM."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 import jax.numpy as jnp
+import numpyro
+import numpyro.distributions as dist
+
+from stickzoo.data import InputError
+from stickzoo.inference.engines.hierarchical import Structure
 
 from .base.hierarchical import HierarchicalModel, ModelDefaults
 from .base.levels import Priors
 from .components.emission import Components
 from .components.fixed import Fixed
+from .distributions.sequences import SemiMarkov
 from .priors.weights import DP, PitmanYor
-from .programs.given import Given, chain, changes, dirichlet, sticks, sticky
+from .programs.given import Given, chain, changes, dirichlet, elsewhere, sticks, sticky
+
+_MOST_SHAPE = 8  # so that durations may vary by as little as a third of their mean. Saved fits rely on it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -23,6 +31,11 @@ class HDPHMM(HierarchicalModel):
     The chain restarts at each innermost group. `duration`, the expected length of a run, replaces `stickiness` by
     1 - 1 / duration, and `stickiness=0` is the plain HDP-HMM. See docs/models/hdphmm.md.
 
+    With `semi_markov`, no state follows itself, and each has its own law of durations (Johnson and Willsky, 2013):
+
+        shape j ~ Uniform(1, ..., 8);  chance j ~ Beta((duration - 1) / shape j, 2)
+        a run's length - 1 ~ NegativeBinomial(shape j, chance j)
+
     A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
 
     Args:
@@ -30,9 +43,13 @@ class HDPHMM(HierarchicalModel):
         weights: The prior of the shared weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
         group_concentration: How closely each row follows the shared weights. By default Gamma(1, 0.01).
         stickiness: The prior's extra share for staying in a state. By default Beta(10, 1).
-        duration: Give it in place of `stickiness`, in steps.
+        duration: Give it in place of `stickiness`, in steps. With `semi_markov`, by default LogNormal(log(10), 1.5).
+        semi_markov: Make the durations explicit, for states that last about as long each time. By default they are
+            geometric.
         components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
-            `Autoregressive` suits smooth signals.
+            `Autoregressive` suits smooth signals, and `Gaussian(parts=4)` makes each state a mixture.
+        fuse: Report states that keep taking turns, such as the phases of a step, as one. By default true for real
+            values, unless the components state a `spread` or `parts`. It changes the labels, and not the density.
 
     Example:
         >>> import numpy as np
@@ -50,13 +67,37 @@ class HDPHMM(HierarchicalModel):
     stickiness: Priors = None
     duration: Priors = None
     components: Components | Fixed | None = None
+    semi_markov: bool | None = None
+    fuse: bool | None = None
 
     _DOS = "C;F-NP-S"
     _defaults = ModelDefaults(sizes=(20,), methods=("gibbs", "em"))
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.semi_markov and self.stickiness is not None:
+            raise InputError("with semi_markov no state follows itself, so give duration in place of stickiness")
+        if self.semi_markov and self._structure().layers[0].size == 1:
+            raise InputError("with semi_markov no state follows itself, so there must be two or more")
+
     def _program(self, given: Given) -> None:
         states = given.clusters()
         shared = jnp.exp(sticks("log_shared_weights", given.law(), states))
-        pseudo = given.hyper("group_concentration") * sticky(shared, given.stickiness())
-        log_moves = dirichlet("log_weights", pseudo, states + 1, states)
-        given.emit(chain("label", log_moves, restarts=changes(given.group())))
+        base = sticky(shared, given.stickiness()) if not self.semi_markov else elsewhere(shared)
+        log_moves = dirichlet("log_weights", given.hyper("group_concentration") * base, states + 1, states)
+        restarts = changes(given.group())
+        if not self.semi_markov:
+            given.emit(chain("label", log_moves, restarts))
+            return
+        shapes = numpyro.sample("duration_shape", dist.DiscreteUniform(1, _MOST_SHAPE).expand((states,)).to_event(1))
+        stays = jnp.maximum(given.hyper("duration") - 1, 0.01) / shapes
+        log_chances = dirichlet("log_duration_chances", jnp.column_stack([stays, jnp.full(states, 2)]), states, 2)
+        given.emit(jnp.asarray(numpyro.sample("label", SemiMarkov(log_moves, shapes, log_chances, restarts))))
+
+    @property
+    def _methods(self) -> tuple[str, ...]:
+        return ("gibbs",) if self.semi_markov else self._defaults.methods
+
+    def _bare(self) -> Structure:
+        bare = super()._bare()
+        return replace(bare, layers=(replace(bare.layers[0], most_shape=_MOST_SHAPE),)) if self.semi_markov else bare

@@ -9,6 +9,8 @@ from stickzoo.data import InputError
 
 from .base.levels import FAMILIES
 from .chapters import Chapters
+from .components.custom import Custom
+from .components.student_t import StudentT
 from .dos import DoS
 from .dpmm import DPMM
 from .general import General
@@ -22,6 +24,7 @@ from .mm import MM
 from .ndp import NDP
 from .news import News
 from .plsa import PLSA
+from .priors.checks import of_kind
 from .priors.hyperpriors import KINDS
 from .priors.weights import DP, Dirichlet, PitmanYor
 from .results.fit import Fit
@@ -39,7 +42,8 @@ MODELS: dict[str, Any] = {
 
 # What text may name, on the command line.
 VALUES = (DP, PitmanYor, Dirichlet, *FAMILIES)
-NAMEABLE: dict[str, Any] = KINDS | {kind.__name__: kind for kind in VALUES}
+NAMEABLE: dict[str, Any] = KINDS | {kind.__name__: kind for kind in VALUES if kind is not StudentT}
+NAMEABLE_FAMILIES: dict[str, Any] = NAMEABLE | {"StudentT": StudentT}  # which elsewhere is NumPyro's prior
 
 
 def kind_of(name: str) -> Any:
@@ -73,11 +77,12 @@ def catalogue() -> list[tuple[str, str, str]]:
     ]
 
 
-def load(path: str | os.PathLike[str]) -> Fit:
+def load(path: str | os.PathLike[str], *, components: Custom | None = None) -> Fit:
     """Open a saved fit, of this release or of any earlier one. No code in the file is run.
 
     Args:
         path: A netCDF file that `Fit.save` wrote.
+        components: For a fit of `Custom` components, the same ones again.
 
     Returns:
         The `Fit`, with its model and its data.
@@ -88,5 +93,8 @@ def load(path: str | os.PathLike[str]) -> Fit:
         >>> sz.load("fit.nc").model.clusters
         2
     """
-    model, problem, draws = schema.read(Path(path), MODELS | {"general": General, "chapters": Chapters, "show": Show})
+    if components is not None:
+        of_kind("components", components, (Custom,))
+    kinds = MODELS | {"general": General, "chapters": Chapters, "show": Show}
+    model, problem, draws = schema.read(Path(path), kinds, components)
     return Fit(model, problem.data, problem, draws)

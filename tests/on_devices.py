@@ -24,6 +24,8 @@ if len(sys.argv) > 3:
     )
 
 import numpy as np
+import numpyro.distributions as dist
+import pandas as pd
 from zoo_geweke import ALPHA, DIAGONAL, DIRICHLET, DP, FULL, STAY, WORDS, faults
 from zoo_proof import GAPS, INNER, reals, words
 
@@ -115,7 +117,8 @@ def geweke_of_news():
 
 def em(case):
     """With two processes, each holds half of the sequences."""
-    model = {"gmm": sz.GMM(3), "hdphmm": sz.HDPHMM(3)}[case]
+    stated = sz.Gaussian(spread=0.1)  # a learnt prior would be the first process's
+    model = {"gmm": sz.GMM(3), "hdphmm": sz.HDPHMM(3)}[case].replace(components=stated)
     own = STEP * jax.process_count() // 800 == jax.process_index()
     options = {"method": "em", "steps": 150, "tol": 0, "progress": False}
     alone = model.fit(sz.Grouped.from_arrays(TRACE, [STEP // 100]), init=STATE, **options)
@@ -146,6 +149,22 @@ def fit(case):
     found = sz.HDP(6).fit(texts, devices="all", draws=40, progress=False)
     assert len(found.data.vocabulary) == 12 + count
     return assert_alike(topic[own], found)
+
+
+def family(case):
+    """The posterior means over all devices are those on one, within their Monte Carlo errors."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": TRACE[:, 0] + 20 * STATE, "y": np.where(STEP % 9, TRACE[:, 1], np.nan)})
+    components = sz.Custom({"loc": dist.Normal(50, 30).expand([2])}, dist.Laplace)
+    if case == "mixed":
+        table = table.assign(n=rng.negative_binomial(3, 0.3 / (1 + STATE)), kind=rng.choice(list("ab"), 800))
+        components = sz.Mixed({"n": sz.NegativeBinomial()}, numbers=sz.StudentT(dist.Gamma(2, 0.5)))
+    model = sz.GMM(3, components=components)
+    alone, spread = (model.fit(table, devices=x, draws=400, progress=False) for x in (None, "all"))
+    assert_alike(STATE, spread)
+    ours, theirs = (fit.summary().table.dropna() for fit in (alone, spread))
+    error = sum(((x["95%"] - x["5%"]) / 3.3) ** 2 / x["ess"] for x in (ours, theirs)) ** 0.5
+    assert not ((ours["mean"] - theirs["mean"]).abs() > 4.5 * error).any(), (ours, theirs)
 
 
 def named_device(case):

@@ -4,11 +4,12 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
+from numpyro import handlers
 from proof import FALSE_ALARM, forward_sample, geweke_faults
 from zoo_proof import PRIOR, data_of, parameters_of
 
 import stickzoo as sz
-from stickzoo.inference import Rates, Regressions, Topics
+from stickzoo.inference import Rates, Regressions, Topics, parts_of
 from stickzoo.inference.engines.hierarchical import Gibbs, named
 from stickzoo.inference.primitives.keys import key_of
 
@@ -28,6 +29,11 @@ def statistics(problem, parameters, labels, data):
     found = {name: jnp.log(parameters.scalars[name]) for name in learnt} | mixture.clusters_in_use(data, labels)
     found |= {f"{name} squared": found[name] ** 2 for name in learnt}
     found |= {f"{name} by clusters": found[name] * (found["clusters"] - 2) for name in learnt if "discount" in name}
+    if (root := parameters.scalars.get("typical_root")) is not None:
+        found |= {"typical first": jnp.log(root[0, 0]), "typical last": jnp.log(root[1, 1])}
+        found |= {"typical tilt": jnp.abs(root[1, 0]), "typical by degrees": jnp.log(root[0, 0]) * found["degrees"]}
+    if (variance := parameters.scalars.get("typical_variance")) is not None:
+        found |= {"typical variance": jnp.log(variance).sum(), "typical squared": (jnp.log(variance) ** 2).sum()}
     for level, rows in mixture.rows(data).items():
         structure, table = mixture.structure, parameters.weights[level]
         own = labels[level]
@@ -61,6 +67,11 @@ def statistics(problem, parameters, labels, data):
             here |= {f"weight of label {k}": chances[0, ..., k].mean() for k in range(chances.shape[-1])}
         for name in (name for name in learnt if name in [named(x, level) for x in ("stickiness", "duration")]):
             here["repeats by stickiness"] = (rows.repeats(labels).sum() - 4) * found[name]
+        if (durations := table.durations) is not None:
+            own_shape, stay = durations.shape[labels[0][0]], jnp.exp(durations.log_chances[labels[0], 0])
+            here |= {"shape": own_shape, "staying": stay[0], "staying last": stay[problem.units(0) - 1]}
+            here |= {"shape by staying": own_shape * stay[0], "staying by repeats": stay @ rows.repeats(labels)}
+            here["sticks of the first label"] = sticks[0, labels[0][0]]
         found |= {f"{name}, level {level + 1}": x for name, x in here.items()}
 
     components, atom = parameters.components, mixture.component(data, labels)
@@ -70,6 +81,10 @@ def statistics(problem, parameters, labels, data):
     found["fit of the labels"] = relative[jnp.arange(len(atom)), atom % mixture.atoms].sum(where=data.observed)
     found["fit of the best"] = log_scale.sum(where=data.observed)
     own = jax.tree.map(lambda x: x[atom[-1 + problem.units(0)]], components)
+    if hasattr(components, "log_part_shares"):
+        shares = jnp.exp(own.log_part_shares)
+        found |= {"spread of the parts' shares": (shares**2).sum(), "first part's share": shares[0]}
+        components, own = parts_of(components), jax.tree.map(lambda x: x[shares.argmax()], own)
     if "seeds" in problem.priors:
         found["first seed"], found["first label"] = (
             jnp.exp(components.log_topics[0, 0]),
@@ -103,7 +118,15 @@ def faults(model, grouped, step=None, chains=32, sweeps=500, false_alarm=FALSE_A
             blank._replace(parameters=parameters_of(problem, sites), labels=tuple(labels)),
             data_of(problem, sites),
         )
-        return (state, data), statistics(problem, state.parameters, state.labels, data)
+        return (state, data), statistics(problem, state.parameters, state.labels, data), is_kept(key, sites)
+
+    def is_kept(key, sites):
+        """The cost of rounding is a factor of at most 1 on the joint, so rejection draws from their product."""
+        if not np.any(problem.priors.get("rounding", 0)):
+            return True
+        latent = {name: x for name, x in sites.items() if name != "values"}
+        cost = handlers.trace(handlers.condition(model.program, latent)).get_trace(grouped)["rounding_cost"]
+        return jnp.log(jax.random.uniform(jax.random.fold_in(key, 1))) < cost["fn"].log_factor
 
     def alternate(carry, key):
         k_sweep, k_data = jax.random.split(key)
@@ -119,9 +142,9 @@ def faults(model, grouped, step=None, chains=32, sweeps=500, false_alarm=FALSE_A
         return (state, data_of(problem, sites)), statistics(problem, state.parameters, state.labels, carry[1])
 
     k_direct, k_chain = jax.random.split(jax.random.key(0))
-    starts, found = jax.jit(lambda keys: jax.lax.map(direct, keys))(jax.random.split(k_direct, 16 * sweeps + chains))
+    *drawn, kept = jax.jit(lambda keys: jax.lax.map(direct, keys))(jax.random.split(k_direct, 16 * sweeps + chains))
+    starts, found = jax.tree.map(lambda x: np.asarray(x)[np.asarray(kept)], drawn)
     run = jax.jit(lambda start, keys: jax.lax.scan(alternate, start, keys)[1])
-    starts = jax.device_get(starts)
     chained = [
         run(jax.tree.map(lambda x, c=c: x[c], starts), keys)
         for c, keys in enumerate(jax.random.split(k_chain, (chains, sweeps)))

@@ -5,9 +5,11 @@ import jax.numpy as jnp
 import numpy as np
 
 import stickzoo as sz
-from stickzoo.inference import Normals, Rates, Readings, Regressions, Tokens, Topics
+from stickzoo.inference import Counts, Normals, Rates, Readings, Regressions, Tokens, Topics
 from stickzoo.inference.engines.hierarchical import Parameters, named
+from stickzoo.inference.engines.hierarchical.durations import Durations
 from stickzoo.inference.engines.hierarchical.weights import Weights
+from stickzoo.inference.families.mixtures import mixed
 
 # Eight points in groups of 2, 1, 3 and 2, and those in two groups. Mostly it is the sizes that matter.
 INNER, OUTER = np.array([0, 0, 1, 2, 2, 2, 3, 3]), np.array([0, 0, 0, 1, 1, 1, 1, 1])
@@ -46,6 +48,8 @@ def parameters_of(problem, sites):
         boundary = blank.weights[0].boundary.at[: len(sites["boundary"])].set(sites["boundary"] > 0)
         first = jax.lax.cummax(jnp.where(boundary, jnp.arange(len(boundary)), 0))
         weights[0] = weights[0]._replace(log_rows=weights[0].log_rows[first], boundary=boundary)
+    if "duration_shape" in sites:
+        weights[0] = weights[0].lasting(Durations(sites["duration_shape"], sites["log_duration_chances"]))
     if "log_topics" in sites:
         components = Topics(sites["log_topics"])
     elif "deviation" in sites:
@@ -56,10 +60,10 @@ def parameters_of(problem, sites):
     elif "variance" in sites:
         components = Normals(sites["mean"], sites["variance"])
     else:
-        slopes = (
-            jnp.moveaxis(sites["slopes"], 0, -1) if "slopes" in sites else blank.components.slopes[: problem.components]
-        )
+        slopes = jnp.moveaxis(sites["slopes"], 0, -1) if "slopes" in sites else jnp.zeros((*sites["mean"].shape, 0))
         components = Regressions(sites["mean"], slopes, jnp.linalg.cholesky(jnp.linalg.inv(sites["precision"])))
+    if "log_part_shares" in sites:
+        components = mixed(sites["log_part_shares"], components)
     components = jax.tree.map(lambda own, like: like.at[: len(own)].set(own), components, blank.components)
     return Parameters({name: sites.get(name, x) for name, x in blank.scalars.items()}, weights, components)
 
@@ -71,6 +75,9 @@ def data_of(problem, sites):
         known = np.flatnonzero(problem.emission.usable(problem.view))
         return data._replace(values=like._replace(word=like.word.at[known].set(sites["words"])))
     drawn = sites["values"]
+    if isinstance(like, Counts):
+        count = jnp.where(jnp.isnan(like.count), like.count, jnp.zeros_like(like.count).at[: len(drawn)].set(drawn))
+        return data._replace(values=like._replace(count=count))
     if problem.emission.order:
         lags = [jnp.roll(drawn, lag + 1, 0) for lag in range(problem.emission.order)]
         drawn = jnp.hstack([*lags, drawn - lags[0]])

@@ -22,12 +22,23 @@ class Draws:
     means: Arrays
     thinned: Arrays  # a few draws of the labels
     state: Arrays  # the last
+    first: Arrays = field(default_factory=dict)  # the state before the first draw, if all may be made again from it
     chosen: Mapping[str, Any] = field(default_factory=dict)  # settings that warm-up chose, until the model has them
 
     @property
     def is_partial(self) -> bool:
         """Whether other processes held more of the data."""
         return "processes" in self.means
+
+    @property
+    def share_a_start(self) -> bool:
+        """Whether all draws come from one start, so that their agreement says nothing of other modes."""
+        return self.shape[0] == 1 or "shared_start" in self.means
+
+    @property
+    def is_keep_given(self) -> bool:
+        """Whether the user chose how many draws were kept."""
+        return "keep_given" in self.means
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -54,11 +65,15 @@ class Draws:
             later.sweeps,
             self.keep,
             {name: np.concatenate([old, later.traces[name]], axis=1) for name, old in self.traces.items()},
-            {name: (before * old + after * later.means[name]) / (before + after) for name, old in self.means.items()},
+            {
+                name: (before * old + after * later.means.get(name, old)) / (before + after)
+                for name, old in self.means.items()
+            },
             {
                 name: thin(old, later.thinned[name]) for name, old in self.thinned.items()
             },  # a later release may keep more
             later.state,
+            self.first,
         )
 
 

@@ -25,6 +25,7 @@ class Schedule(NamedTuple):
     warmup: int
     draws: int
     keep: int
+    doublings: int = 0  # how often draws that have not settled may give way to twice as many
 
     @classmethod
     def after(cls, earlier: Draws, more: int) -> Self:
@@ -40,6 +41,7 @@ class Driver:
     checkpoint: Checkpoint | None = None
     mesh: Mesh = field(default_factory=Mesh)
     on_interrupt: Callable[[str], None] | None = None  # told that Ctrl-C cut the fit short; without it, that raises
+    is_settled: Callable[[Draws], bool] | None = None
 
     def runner(self, kernel: Any, data: Any, hyper: Any, sharding: ShardedKernel | None = None) -> Runner:
         return Runner(kernel, data, hyper, self.seed, self.report, sharding)
@@ -55,28 +57,61 @@ class Driver:
         schedule: Schedule,
         kept: Callable[[Any], Arrays],
         saved: Callable[[Any], Arrays],
+        saves_first: bool = False,
     ) -> Draws:
-        """Warm up, then draw. `kept` gives the arrays of each thinned state, and `saved` those of the last."""
-        first, warmup, draws, keep = schedule
+        """Warm up, then draw. `kept` gives the arrays of each thinned state, and `saved` those of the last.
+
+        Draws that have not settled count as more warm-up, as far as the schedule allows.
+        """
+        first, warmup, draws, _, doublings = schedule
         now = self._resumed(runner, states, schedule)
         if now.done < warmup:
             for now in runner.chunks(now, first, warmup, "Warming up"):  # noqa: B020
                 self._offer(runner, now._replace(traces=[], sums={}))
             now = runner.whole(now._replace(traces=[], sums={}))
+        found = None
+        for turn in range(doublings + 1):
+            stage = schedule._replace(warmup=warmup + draws * (2**turn - 1), draws=draws * 2**turn)
+            if now.done > stage.warmup + stage.draws:  # a checkpoint is further on
+                continue
+            before = stacked(map(saved, now.states)) if saves_first and now.done == stage.warmup else {}
+            earlier = found
+            found, states = self._drawn(runner, now, stage, kept, saved, earlier)
+            found = found if found is earlier else replace(found, first=before)
+            is_cut_short = found.sweeps < first + stage.warmup + stage.draws
+            if is_cut_short or turn == doublings or self.is_settled is None or self.is_settled(found):
+                break
+            now = Partial(stage.warmup + stage.draws, list(states), [], {}, [])
+        assert found is not None
+        return found
+
+    def _drawn(
+        self,
+        runner: Runner,
+        now: Partial,
+        schedule: Schedule,
+        kept: Callable[[Any], Arrays],
+        saved: Callable[[Any], Arrays],
+        earlier: Draws | None,
+    ) -> tuple[Draws, list[Any]]:
+        """With the last states. After Ctrl-C the `earlier` draws serve, if they are more."""
+        first, warmup, draws, keep, _ = schedule
         now = now._replace(done=now.done - warmup)
         try:
             for now in runner.chunks(now, first + warmup, draws, "Sampling", keep, kept):  # noqa: B020
                 self._offer(runner, now._replace(done=warmup + now.done), now.done == draws, is_a_fit=True)
         except KeyboardInterrupt as interrupt:
-            self._stop(
-                interrupt, now, f"interrupted after {now.done} of {draws} draws; the fit has those, and can resume"
-            )
+            done = max(now.done, earlier.shape[1] if earlier else 0)
+            self._stop(interrupt, done, f"interrupted after {done} of {draws} draws; the fit has those, and can resume")
+            if earlier and done > now.done:
+                return earlier, now.states
             if now.done not in kept_sweeps(draws, keep):
                 now = now._replace(thinned=[*now.thinned, runner.kept(now.states, kept)])
         run = runner.finished(now)
-        means = run.means | self.marks(len(states))
+        means = run.means | self.marks(len(run.states))
         last = stacked(map(saved, run.states))
-        return Draws("gibbs", self.seed, first + warmup + run.sweeps, keep, run.traces, means, run.thinned, last)
+        sweeps = first + warmup + run.sweeps
+        return Draws("gibbs", self.seed, sweeps, keep, run.traces, means, run.thinned, last), run.states
 
     def optimise(
         self,
@@ -104,7 +139,8 @@ class Driver:
                 self.report(stage, now.done, steps)
             self._offer(runner, now, is_last=True)
         except KeyboardInterrupt as interrupt:
-            self._stop(interrupt, now, f"interrupted after {now.done} of {steps} steps; the fit is the estimate so far")
+            message = f"interrupted after {now.done} of {steps} steps; the fit is the estimate so far"
+            self._stop(interrupt, now.done, message)
         return Run(now.states, joined(now.traces), now.sums, joined(now.thinned), now.done)
 
     def marks(self, chains: int) -> Arrays:
@@ -127,9 +163,9 @@ class Driver:
         if self.checkpoint is not None:
             self.checkpoint.offer(lambda: runner.whole(now), is_last)
 
-    def _stop(self, interrupt: KeyboardInterrupt, now: Partial, message: str) -> None:
+    def _stop(self, interrupt: KeyboardInterrupt, done: int, message: str) -> None:
         """Other processes would stop at other sweeps, so their fit cannot be cut short."""
-        if not now.done or self.on_interrupt is None or self.mesh.spans_processes:
+        if not done or self.on_interrupt is None or self.mesh.spans_processes:
             raise interrupt
         self.on_interrupt(message)
 

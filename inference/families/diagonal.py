@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ..primitives import across
@@ -16,7 +17,8 @@ from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar
 from ..primitives.scatters import sum_by
 from ..primitives.special import log_rising
-from .family import Cells, Owner, Scalars
+from .adaptive import is_adaptive, redraw_typical_variance
+from .family import Cells, Labelled, Owner, Rounding, Scalars
 from .gaussian import redraw_each, relative_gain, scale_of
 
 Values = Float[Array, "point value"]  # NaN in the gaps
@@ -38,8 +40,15 @@ class Diagonal:
     def cells(self, values: Values) -> Cells:
         return Cells(values.shape[1], "values")
 
-    def evidence(self, parameters: Normals, values: Values, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
-        terms = parameters.mean, jnp.log(2 * jnp.pi * parameters.variance), 1 / parameters.variance
+    def evidence(
+        self,
+        parameters: Normals,
+        values: Values,
+        shape: tuple[int, ...],
+        owner: Owner = None,
+        rounding: Rounding = None,
+    ) -> Evidence:
+        terms = parameters.mean, _normalisers(parameters.variance, rounding), 1 / parameters.variance
         tables = [x.reshape(-1, math.prod(shape), x.shape[1]).mT for x in terms]
 
         def logs(chunk: tuple[Values, Owner]) -> Array:
@@ -52,8 +61,21 @@ class Diagonal:
 
         return Evidence.of(logs, (values, owner))
 
-    def completed(self, key: PRNGKeyArray, parameters: Normals, values: Values, atom: Int[Array, " point"]) -> None:
+    def completed(
+        self,
+        key: PRNGKeyArray,
+        parameters: Normals,
+        values: Values,
+        atom: Int[Array, " point"],
+        rounding: Rounding = None,
+    ) -> None:
         return None
+
+    def incomplete(self, values: Values) -> None:
+        return None
+
+    def sketch(self, values: Values) -> Float[np.ndarray, "point value"]:
+        return np.asarray(values)
 
     def statistics(self, values: Values, atom: Int[Array, " point"], atoms: int) -> Sums:
         def total(terms: Array, atom: Array) -> Array:
@@ -63,7 +85,9 @@ class Diagonal:
         centre = sums / jnp.maximum(weight, 1)
         return Sums(weight, centre, sum_chunks(lambda c: total((c[0] - centre[c[1]]) ** 2, c[1]), (values, atom)))
 
-    def expected_statistics(self, parameters: Normals, values: Values, shares: Float[Array, "point atom"]) -> Sums:
+    def expected_statistics(
+        self, parameters: Normals, values: Values, shares: Float[Array, "point atom"], rounding: Rounding = None
+    ) -> Sums:
         def total(terms: Array, shares: Array) -> Array:
             return (shares[..., None] * jnp.where(jnp.isnan(terms), 0, terms)).sum(0)
 
@@ -81,9 +105,21 @@ class Diagonal:
         return Sums(total, common, across.total(scatter + weight * (centre - common) ** 2))
 
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
+        self,
+        key: PRNGKeyArray,
+        statistics: Sums,
+        scalars: Scalars,
+        priors: Mapping[str, Prior],
+        group: int | None,
+        points: Labelled,
     ) -> Scalars:
-        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics), group)
+        k_variances, k_typical = jax.random.split(jax.random.fold_in(key, 4))
+        scalars = redraw_each(key, scalars, priors, partial(self.log_marginal, statistics), group)
+        if not is_adaptive(scalars):
+            return scalars
+        variances = self.draw(across.on_this_device(k_variances, group), statistics, scalars).variance
+        typical = redraw_typical_variance(k_typical, variances, statistics.weight > 0, scalars, group)
+        return scalars | {"typical_variance": typical}
 
     def draw(self, key: PRNGKeyArray, statistics: Sums, scalars: Scalars) -> Normals:
         k_variance, k_mean = jax.random.split(key)
@@ -102,20 +138,19 @@ class Diagonal:
 
     def log_prior(self, parameters: Normals, scalars: Scalars) -> Scalar:
         mean, variance = parameters
-        squares = (scale_of(scalars, 1) + scalars["shrinkage"] * mean**2) / variance
+        squares = (_prior_scale(scalars) + scalars["shrinkage"] * mean**2) / variance
         return -((scalars["degrees"] + 3) * jnp.log(variance) + squares).sum() / 2
 
-    def log_likelihood(self, parameters: Normals, statistics: Sums) -> Float[Array, " atom"]:
+    def log_likelihood(self, parameters: Normals, statistics: Sums, rounding: Rounding = None) -> Float[Array, " atom"]:
         mean, variance = parameters
         weight, centre, scatter = statistics
-        return (
-            -(weight * jnp.log(2 * jnp.pi * variance) + (scatter + weight * (centre - mean) ** 2) / variance).sum(1) / 2
-        )
+        squares = (scatter + weight * (centre - mean) ** 2) / variance
+        return -(weight * _normalisers(variance, rounding) + squares).sum(1) / 2
 
     def log_marginal(self, statistics: Sums, scalars: Scalars) -> Float[Array, " atom"]:
         _, scale, degrees = _posterior(statistics, scalars)
         weight = statistics.weight
-        widths = scalars["degrees"] * jnp.log(scale_of(scalars, 1)) - degrees * jnp.log(scale)
+        widths = scalars["degrees"] * jnp.log(_prior_scale(scalars)) - degrees * jnp.log(scale)
         widths -= weight * jnp.log(jnp.pi) + jnp.log1p(weight / scalars["shrinkage"])
         return (widths / 2 + log_rising(scalars["degrees"] / 2, weight / 2)).sum(-1)
 
@@ -132,12 +167,21 @@ class Diagonal:
         return relative_gain(together, alone, statistics.weight.max(1))
 
 
+def _normalisers(variance: Float[Array, "atom value"], rounding: Rounding) -> Float[Array, "atom value"]:
+    return jnp.log(2 * jnp.pi * variance) + (0 if rounding is None else rounding / variance)
+
+
+def _prior_scale(scalars: Scalars) -> Float[Array, " #value"]:
+    return scale_of(scalars, 1) * scalars.get("typical_variance", 1)
+
+
 def _posterior(statistics: Sums, scalars: Scalars) -> tuple[Array, Array, Array]:
     """The mean's centre, and the variance's scale and degrees of freedom."""
     weight, centre, scatter = statistics
+    scatter += weight * scalars.get("rounding", 0)
     trust = weight / (scalars["shrinkage"] + weight)
     return (
         trust * centre,
-        scale_of(scalars, 1) + scatter + scalars["shrinkage"] * trust * centre**2,
+        _prior_scale(scalars) + scatter + scalars["shrinkage"] * trust * centre**2,
         scalars["degrees"] + weight,
     )

@@ -1,15 +1,16 @@
 """Gaussian components, and autoregressions, as one regression of the values on their lags, if any.
 
 The prior is conjugate: covariance ~ InverseWishart(degrees) with mean spread x I, mean ~ N(0, covariance / shrinkage),
-and each lag's column of slopes ~ N(0, covariance / lag_shrinkage). Values are centred before squaring, to keep their
-digits, unless a check shows that nothing is lost.
+and each lag's column of slopes ~ N(0, covariance / lag_shrinkage). Without a spread, the scale is that of `adaptive`.
+Covariates take the place of the lags, and their slopes have the mean's shrinkage.
+Values are centred before squaring, to keep their digits, unless a check shows that nothing is lost.
 """
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -24,8 +25,9 @@ from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar, redraw_in_turn
 from ..primitives.scatters import segment_sum, sum_by
 from ..primitives.special import log_rising
-from ..primitives.triangular import cholesky, inverse, log_determinant
-from .family import Cells, Owner, Scalars
+from ..primitives.triangular import cholesky, inverse, log_determinant, product
+from .adaptive import is_adaptive, redraw_typical_root
+from .family import Cells, Labelled, Owner, Rounding, Scalars
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
 _LOG_TAU = 1.8378770664093453
@@ -48,10 +50,24 @@ class Readings(NamedTuple):
     patterns: Bool[Array, "pattern value"] | None = None  # the values that each pattern has
 
 
+def is_readings(node: object) -> bool:
+    return isinstance(node, Readings)
+
+
+def readings_in(values: Any) -> list[Readings]:
+    """Among any family's values."""
+    return list(filter(is_readings, jax.tree.leaves(values, is_readings)))
+
+
 class Moments(NamedTuple):
     weight: Float[Array, " atom"]
     centre: Float[Array, "atom lag+value"]
     scatter: Float[Array, "atom lag+value lag+value"]
+    count: Float[Array, " atom"] | None = None  # type: ignore[assignment]  # only where the points have weights
+
+    @property
+    def points(self) -> Float[Array, " atom"]:
+        return self.weight if self.count is None else self.count
 
 
 class _Posterior(NamedTuple):
@@ -64,14 +80,22 @@ class _Posterior(NamedTuple):
 @dataclass(frozen=True)
 class Regression:
     lags: int = 0  # leading columns of the joint values
+    are_covariates: bool = False  # those columns, rather than earlier points
 
     def cells(self, values: Readings) -> Cells:
         return Cells(values.joint.shape[1] ** 2, "values squared")
 
     def evidence(
-        self, parameters: Regressions, values: Readings, shape: tuple[int, ...], owner: Owner = None
+        self,
+        parameters: Regressions,
+        values: Readings,
+        shape: tuple[int, ...],
+        owner: Owner = None,
+        rounding: Rounding = None,
     ) -> Evidence:
-        whitener, constant = _whitened(parameters.root, values.patterns)
+        whitener, constant = whitened(parameters.root, values.patterns)
+        if rounding is not None:
+            constant -= rounding_cost(whitener[0] if values.patterns is None else inverse(parameters.root), rounding)
         # The whitened residual is linear in the joint values, so for complete points one product serves all components.
         residual = jnp.concatenate(
             [-parameters.slopes, jnp.broadcast_to(jnp.eye(whitener.shape[-1]), parameters.root.shape)], -1
@@ -109,7 +133,13 @@ class Regression:
         return Evidence.of(logs, (values.joint, values.present, table))
 
     def completed(
-        self, key: PRNGKeyArray, parameters: Regressions, values: Readings, atom: Int[Array, " point"]
+        self,
+        key: PRNGKeyArray,
+        parameters: Regressions,
+        values: Readings,
+        atom: Int[Array, " point"],
+        rounding: Rounding = None,
+        precision: Float[Array, "#point 1"] | float = 1.0,
     ) -> Readings | None:
         """Draw a whole point, then shift it by what the observed values say (Matheron's rule)."""
         if values.patterns is None:
@@ -118,10 +148,19 @@ class Regression:
         by_point = jax.tree.map(lambda x: x[atom], parameters)
         free = by_point.mean + _einsum("ndj,nj->nd", by_point.slopes, lagged)
         noise = partial(normal, shape=seen.shape[key.ndim :])
-        free += _einsum("nde,ne->nd", by_point.root, jax.vmap(noise)(key) if key.ndim else noise(key))
+        free += _einsum("nde,ne->nd", by_point.root, jax.vmap(noise)(key) if key.ndim else noise(key)) / precision**0.5
         gain = _gains(parameters.root, values.patterns)[values.pattern, atom]
         filled = jnp.where(values.patterns[values.pattern], seen, free + _einsum("nde,ne->nd", gain, seen - free))
         return Readings(jnp.concatenate([lagged, filled], 1), values.present)
+
+    def incomplete(self, values: Readings) -> Readings | None:
+        return None if values.patterns is None else Readings(values.joint, values.present)
+
+    def sketch(self, values: Readings) -> Float[np.ndarray, "point lag+value"]:
+        seen = np.asarray(values.present)[:, None]
+        if values.patterns is not None:
+            seen = seen & np.pad(values.patterns, ((0, 0), (self.lags, 0)), constant_values=True)[values.pattern]
+        return np.where(seen, values.joint, np.nan)
 
     def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
         points = (values.joint, jnp.where(values.present, atom, atoms))
@@ -137,20 +176,25 @@ class Regression:
         return Moments(weight, centre, sum_chunks(scatter, points))
 
     def expected_statistics(
-        self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
+        self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"], rounding: Rounding = None
     ) -> Moments:
         if values.patterns is not None or values.joint.shape[1] > _MOST_UNROLLED:
-            return self._centred_moments(parameters, values, shares)
+            return self.centred_moments(parameters, values, shares)
         moments = _expanded_moments(values, shares)
         # Expanded squares cancel where a component is narrow, in any direction, for its distance from 0.
         narrowest = jnp.diagonal(cholesky(moments.scatter), axis1=1, axis2=2).min(1) ** 2
         squares = moments.weight * (moments.centre**2).max(1)
         kept = (squares < _MOST_LOSS * narrowest) | (squares < _MOST_LOSS / 3)  # or the prior's spread covers the error
-        return seldom(~kept.all(), lambda: self._centred_moments(parameters, values, shares), moments)
+        return seldom(~kept.all(), lambda: self.centred_moments(parameters, values, shares), moments)
 
-    def _centred_moments(
-        self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"]
+    def centred_moments(
+        self,
+        parameters: Regressions,
+        values: Readings,
+        shares: Float[Array, "point atom"],
+        precision: Float[Array, "point atom"] | float = 1.0,
     ) -> Moments:
+        """Each point is weighted by its `precision`, which also narrows its gaps."""
         shares = shares * values.present[:, None]
         gains = None if values.patterns is None else _gains(parameters.root, values.patterns)
 
@@ -162,7 +206,7 @@ class Regression:
             expected = mean + _einsum("nkde,kne->knd", gains[pattern], seen - mean)
             return jnp.concatenate([jnp.broadcast_to(lagged, (len(mean), *lagged.shape)), expected], -1)
 
-        points = (values.joint, values.pattern, shares)
+        points = (values.joint, values.pattern, shares * precision)
         weight, sums = sum_chunks(lambda c: (c[2].sum(0), (c[2].T[..., None] * filled(*c[:2])).sum(1)), points)
         centre = sums / jnp.maximum(weight, 1e-20)[:, None]
 
@@ -181,25 +225,35 @@ class Regression:
     def pooled(self, statistics: Moments) -> Moments:
         if not across.is_sharded():
             return statistics
-        weight, centre, scatter = statistics
+        weight, centre, scatter, count = statistics
         total = across.total(weight)
         common = across.total(weight[:, None] * centre) / jnp.maximum(total, 1e-20)[:, None]
         between = _einsum("k,ki,kj->kij", weight, centre - common, centre - common)
-        return Moments(total, common, across.total(scatter + between))
+        return Moments(total, common, across.total(scatter + between), across.total(count))
 
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
+        self,
+        key: PRNGKeyArray,
+        statistics: Moments,
+        scalars: Scalars,
+        priors: Mapping[str, Prior],
+        group: int | None,
+        points: Labelled,
     ) -> Scalars:
-        return redraw_each(key, scalars, priors, partial(self.log_marginal, statistics), group)
+        statistics, plain = self._in_typical_units(statistics, scalars)
+        drawn = redraw_each(key, plain, priors, partial(self.log_marginal, statistics), group)
+        if not is_adaptive(scalars):
+            return scalars | drawn
+        k_squares, k_lower, k_typical = jax.random.split(jax.random.fold_in(key, len(_LEARNABLE)), 3)
+        k_squares, k_lower = (across.on_this_device(k, group) for k in (k_squares, k_lower))
+        roots = _drawn_roots(k_squares, k_lower, self._posterior(statistics, drawn))
+        scalars = scalars | drawn
+        return scalars | {"typical_root": redraw_typical_root(k_typical, roots, statistics.weight > 0, scalars, group)}
 
     def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> Regressions:
         k_squares, k_lower, k_slopes, k_mean = jax.random.split(key, 4)
         posterior = self._posterior(statistics, scalars)
-        size = posterior.root.shape[-1]
-        # Bartlett's decomposition, in the order that leaves the covariance's root lower triangular.
-        squares = 2 * jnp.exp(log_gamma(k_squares, (posterior.degrees[:, None] - size + 1 + jnp.arange(size)) / 2))
-        bartlett = jnp.tril(normal(k_lower, posterior.root.shape), -1) + jnp.sqrt(squares)[..., None] * jnp.eye(size)
-        root = _divided(posterior.root, bartlett)
+        root = _drawn_roots(k_squares, k_lower, posterior)
         noise = _einsum("kde,kej->kdj", root, normal(k_slopes, posterior.cross.shape))
         centred = self._given_slopes(statistics, scalars, _divided(posterior.cross + noise, posterior.lag_root), root)
         shift = _einsum("kde,ke->kd", root, normal(k_mean, centred.mean.shape))
@@ -214,32 +268,38 @@ class Regression:
     def log_prior(self, parameters: Regressions, scalars: Scalars) -> Scalar:
         whitener = inverse(parameters.root)
         size = parameters.mean.shape[1]
-        squares = scale_of(scalars, size) * (whitener**2).sum()
+        relative = product(whitener, scalars["typical_root"]) if is_adaptive(scalars) else whitener
+        squares = scale_of(scalars, size) * (relative**2).sum()
         squares += scalars["shrinkage"] * (_einsum("kde,ke->kd", whitener, parameters.mean) ** 2).sum()
-        squares += scalars.get("lag_shrinkage", 1) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
+        squares += _slope_shrinkage(scalars) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
         return -(scalars["degrees"] + size + self.lags + 2) * log_determinant(parameters.root).sum() - squares / 2
 
-    def log_likelihood(self, parameters: Regressions, statistics: Moments) -> Float[Array, " atom"]:
+    def log_likelihood(
+        self, parameters: Regressions, statistics: Moments, rounding: Rounding = None
+    ) -> Float[Array, " atom"]:
         whitener = inverse(parameters.root)
-        weight, centre, scatter = statistics
+        weight, centre, scatter, _ = statistics
         linear = jnp.concatenate([-_einsum("kde,kej->kdj", whitener, parameters.slopes), whitener], -1)
         miss = _einsum("kdj,kj->kd", linear, centre) - _einsum("kde,ke->kd", whitener, parameters.mean)
         squares = _einsum("kdi,kij,kdj->k", linear, scatter, linear) + weight * (miss**2).sum(1)
-        return -weight * (miss.shape[1] * _LOG_TAU / 2 + log_determinant(parameters.root)) - squares / 2
+        if rounding is not None:
+            squares += 2 * weight * rounding_cost(whitener, rounding)
+        return -statistics.points * (miss.shape[1] * _LOG_TAU / 2 + log_determinant(parameters.root)) - squares / 2
 
     def log_marginal(self, statistics: Moments, scalars: Scalars) -> Float[Array, " atom"]:
-        posterior = self._posterior(statistics, scalars)
+        posterior = self._posterior(*self._in_typical_units(statistics, scalars))
         weight = statistics.weight
+        count = statistics.points
         degrees = scalars["degrees"]
         size = posterior.root.shape[-1]
-        widths = self.lags * jnp.log(scalars.get("lag_shrinkage", 1.0)) - jnp.log1p(weight / scalars["shrinkage"])
-        widths += (
-            degrees * jnp.log(scale_of(scalars, size))
-            - weight * jnp.log(jnp.pi)
-            - 2 * log_determinant(posterior.lag_root)
-        )
-        gammas = log_rising((degrees - jnp.arange(size)) / 2, weight[:, None] / 2).sum(1)
-        return size * widths / 2 + gammas - posterior.degrees * log_determinant(posterior.root)
+        scale = scale_of(scalars, size)
+        widths = self.lags * jnp.log(_slope_shrinkage(scalars)) - jnp.log1p(weight / scalars["shrinkage"])
+        widths -= count * jnp.log(jnp.pi * scale) + 2 * log_determinant(posterior.lag_root)
+        gammas = log_rising((degrees - jnp.arange(size)) / 2, count[:, None] / 2).sum(1)
+        # Relative to the prior's scale, or with many degrees two determinants would cancel each other's digits.
+        growth = posterior.degrees * log_determinant(posterior.root / jnp.sqrt(scale))
+        units = count * log_determinant(scalars["typical_root"]) if "typical_root" in scalars else 0
+        return jnp.where(weight > 0, size * widths / 2 + gammas - growth - units, 0)
 
     def affinity(self, statistics: Moments, scalars: Scalars) -> Float[Array, "atom atom"]:
         def with_each(one: Moments) -> Array:
@@ -247,24 +307,38 @@ class Regression:
             apart = statistics.centre - one.centre
             share = statistics.weight / jnp.maximum(weight, 1)
             between = (one.weight * share)[:, None, None] * apart[:, :, None] * apart[:, None]
-            joined = Moments(weight, one.centre + share[:, None] * apart, one.scatter + statistics.scatter + between)
+            scatter = one.scatter + statistics.scatter + between
+            joined = Moments(weight, one.centre + share[:, None] * apart, scatter, one.points + statistics.points)
             return self.log_marginal(joined, scalars)
 
         return relative_gain(lax.map(with_each, statistics), self.log_marginal(statistics, scalars), statistics.weight)
 
+    def _in_typical_units(self, statistics: Moments, scalars: Scalars) -> tuple[Moments, Scalars]:
+        """With the rounding added, and in the units in which the prior is the same in every direction."""
+        weight, centre, scatter, count = statistics
+        identity = jnp.eye(centre.shape[1])
+        if "rounding" in scalars:
+            scatter += weight[:, None, None] * jnp.pad(scalars["rounding"], (self.lags, 0)) * identity
+        if "typical_root" in scalars:
+            whitener = identity.at[self.lags :, self.lags :].set(inverse(scalars["typical_root"]))
+            centre = product(centre, whitener.T)
+            scatter = product(product(whitener, scatter * (1 + 1e-6 * identity)), whitener.T)
+        plain = {name: x for name, x in scalars.items() if name not in ("rounding", "typical_root")}
+        return Moments(weight, centre, scatter, count), plain
+
     def _posterior(self, statistics: Moments, scalars: Scalars) -> _Posterior:
-        weight, centre, scatter = statistics
+        weight, centre, scatter, _ = self._in_typical_units(statistics, scalars)[0]
         lags = self.lags
         shrinkage = scalars["shrinkage"]
         columns = centre.shape[1]
         pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
-        prior = jnp.where(
-            jnp.arange(columns) < lags, scalars.get("lag_shrinkage", 1.0), scale_of(scalars, columns - lags)
-        )
+        prior = jnp.where(jnp.arange(columns) < lags, _slope_shrinkage(scalars), scale_of(scalars, columns - lags))
         # The millionths cover rounding, which could otherwise leave collinear columns or a far point without a root.
         root = cholesky(scatter + pull + jnp.eye(columns) * (jnp.maximum(prior, 1e-6 * pull) + 1e-6 * scatter))
+        if "typical_root" in scalars:
+            root = root.at[:, lags:].set(product(scalars["typical_root"], root[:, lags:]))
         return _Posterior(
-            root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + weight
+            root[:, :lags, :lags], root[:, lags:, :lags], root[:, lags:, lags:], scalars["degrees"] + statistics.points
         )
 
     def _estimate(self, statistics: Moments, scalars: Scalars, more_degrees: int) -> Regressions:
@@ -279,8 +353,14 @@ class Regression:
 
 
 def scale_of(scalars: Scalars, size: int) -> Scalar:
-    """The inverse Wishart's scale, at which its mean is `spread`, if it has one."""
+    """The inverse Wishart's scale: in units of the typical covariance, or such that its mean, if any, is `spread`."""
+    if is_adaptive(scalars):
+        return scalars["degrees"]
     return scalars["spread"] * jnp.maximum(scalars["degrees"] - size - 1, 1)
+
+
+def _slope_shrinkage(scalars: Scalars) -> Scalar:
+    return scalars.get("lag_shrinkage", scalars["shrinkage"])
 
 
 def redraw_each(
@@ -307,6 +387,18 @@ def relative_gain(
     return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
 
 
+def _drawn_roots(k_squares: PRNGKeyArray, k_lower: PRNGKeyArray, posterior: _Posterior) -> Array:
+    """Bartlett's decomposition, in the order that leaves the covariance's root lower triangular."""
+    size = posterior.root.shape[-1]
+    squares = 2 * jnp.exp(log_gamma(k_squares, (posterior.degrees[:, None] - size + 1 + jnp.arange(size)) / 2))
+    bartlett = jnp.tril(normal(k_lower, posterior.root.shape), -1) + jnp.sqrt(squares)[..., None] * jnp.eye(size)
+    return _divided(posterior.root, bartlett)
+
+
+def rounding_cost(whitener: Float[Array, "atom value value"], rounding: Array) -> Float[Array, " atom"]:
+    return (whitener**2 * rounding).sum((1, 2)) / 2
+
+
 def _squares(joint: Float[Array, "point column"], linear: Array, offset: Array) -> Float[Array, "point atom"]:
     """Of the whitened residuals. On a CPU, an unrolled sum is several times faster than a reduction."""
     white = _einsum("nj,jm->nm", joint, linear.T.reshape(joint.shape[1], -1)).reshape(len(joint), *offset.T.shape)
@@ -331,7 +423,7 @@ def _expanded_moments(values: Readings, shares: Float[Array, "point atom"]) -> M
     return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
 
 
-def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:
+def whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:
     """By pattern: the inverse root of the observed values' covariance, 0 elsewhere, and the density's constant."""
     size = root.shape[-1]
     if patterns is None:
@@ -344,7 +436,7 @@ def _whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "patter
 
 def _gains(root: Array, patterns: Array) -> Float[Array, "pattern atom value value"]:
     """The regression of all values on the observed ones."""
-    whitener = _whitened(root, patterns)[0]
+    whitener = whitened(root, patterns)[0]
     return _einsum("kde,kfe,pkgf,pkgh->pkdh", root, root, whitener, whitener)
 
 

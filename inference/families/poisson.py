@@ -1,4 +1,7 @@
-"""Components whose values are independent counts. Each rate ~ Gamma(shape, shape / its column's mean rate)."""
+"""Components whose values are independent counts. Each rate ~ Gamma(shape, shape / its column's mean rate).
+
+A count's mean is its rate times the point's exposure.
+"""
 
 import math
 from collections.abc import Mapping
@@ -6,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax.scipy.special import xlogy
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
@@ -15,10 +19,28 @@ from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar, redraw
 from ..primitives.scatters import sum_by
 from ..primitives.special import log_rising
-from .family import Cells, Owner, Scalars
+from .family import Cells, Labelled, Owner, Rounding, Scalars
 from .gaussian import relative_gain
 
-Values = Float[Array, "point value"]  # NaN in the gaps
+
+class Counts(NamedTuple):
+    count: Float[Array, "point value"]  # type: ignore[assignment]  # NaN in the gaps
+    exposure: Float[Array, "point 1"]
+
+    def terms(self) -> "Totals":
+        """What each point adds."""
+        return Totals(~jnp.isnan(self.count) * self.exposure, jnp.nan_to_num(self.count))
+
+    def totals(self, atom: Int[Array, " point"], atoms: int) -> "Totals":
+        return sum_chunks(lambda c: Totals(*(sum_by(x, c[1], atoms) for x in c[0].terms())), (self, atom))
+
+    def expected_totals(self, shares: Float[Array, "point atom"]) -> "Totals":
+        return Totals(*(jnp.matmul(shares.T, x, precision="highest") for x in self.terms()))
+
+    def sketch(self) -> Float[np.ndarray, "point value"]:
+        """Square roots of counts have a steady variance."""
+        roots = np.ma.masked_invalid(np.sqrt(np.divide(self.count, self.exposure)))
+        return np.ma.filled(roots / (roots.std(0) + 1e-9), np.nan)
 
 
 class Rates(NamedTuple):
@@ -26,7 +48,7 @@ class Rates(NamedTuple):
 
 
 class Totals(NamedTuple):
-    points: Float[Array, "atom value"]
+    exposure: Float[Array, "atom value"]
     counts: Float[Array, "atom value"]
 
 
@@ -35,34 +57,57 @@ class PoissonFamily:
     """Densities leave out what depends on the counts alone. The evidence is relative to that of a rate equal to the
     count, so that float32 keeps its digits."""
 
-    def cells(self, values: Values) -> Cells:
-        return Cells(values.shape[1], "values")
+    def cells(self, values: Counts) -> Cells:
+        return Cells(values.count.shape[1], "values")
 
-    def evidence(self, parameters: Rates, values: Values, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
-        table = parameters.log_rate.reshape(-1, math.prod(shape), values.shape[1]).mT
+    def evidence(
+        self, parameters: Rates, values: Counts, shape: tuple[int, ...], owner: Owner = None, rounding: Rounding = None
+    ) -> Evidence:
+        table = parameters.log_rate.reshape(-1, math.prod(shape), values.count.shape[1]).mT
 
-        def logs(chunk: tuple[Values, Owner]) -> Array:
-            count = chunk[0][..., None]
-            log_rate = table[0 if owner is None else chunk[1]]
-            terms = count * (log_rate - jnp.log(jnp.maximum(count, 1e-30))) + count - jnp.exp(log_rate)
+        def logs(chunk: tuple[Counts, Owner]) -> Array:
+            count, exposure = (x[..., None] for x in chunk[0])
+            log_mean = table[0 if owner is None else chunk[1]] + jnp.log(exposure)
+            terms = count * (log_mean - jnp.log(jnp.maximum(count, 1e-30))) + count - jnp.exp(log_mean)
             return jnp.where(jnp.isnan(count), 0, terms).sum(1).reshape(-1, *shape)
 
         return Evidence.of(logs, (values, owner))
 
-    def completed(self, key: PRNGKeyArray, parameters: Rates, values: Values, atom: Int[Array, " point"]) -> None:
+    def completed(
+        self,
+        key: PRNGKeyArray,
+        parameters: Rates,
+        values: Counts,
+        atom: Int[Array, " point"],
+        rounding: Rounding = None,
+    ) -> None:
         return None
 
-    def statistics(self, values: Values, atom: Int[Array, " point"], atoms: int) -> Totals:
-        return sum_chunks(lambda chunk: Totals(*(sum_by(x, chunk[1], atoms) for x in _terms(chunk[0]))), (values, atom))
+    def incomplete(self, values: Counts) -> None:
+        return None
 
-    def expected_statistics(self, parameters: Rates, values: Values, shares: Float[Array, "point atom"]) -> Totals:
-        return Totals(*(jnp.matmul(shares.T, x, precision="highest") for x in _terms(values)))
+    def sketch(self, values: Counts) -> Float[np.ndarray, "point value"]:
+        return values.sketch()
+
+    def statistics(self, values: Counts, atom: Int[Array, " point"], atoms: int) -> Totals:
+        return values.totals(atom, atoms)
+
+    def expected_statistics(
+        self, parameters: Rates, values: Counts, shares: Float[Array, "point atom"], rounding: Rounding = None
+    ) -> Totals:
+        return values.expected_totals(shares)
 
     def pooled(self, statistics: Totals) -> Totals:
         return across.total(statistics)
 
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Totals, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
+        self,
+        key: PRNGKeyArray,
+        statistics: Totals,
+        scalars: Scalars,
+        priors: Mapping[str, Prior],
+        group: int | None,
+        points: Labelled,
     ) -> Scalars:
         current = self.log_marginal(statistics, scalars)
 
@@ -86,24 +131,20 @@ class PoissonFamily:
     def log_prior(self, parameters: Rates, scalars: Scalars) -> Scalar:
         return (scalars["shape"] * (parameters.log_rate - jnp.exp(parameters.log_rate) / scalars["mean_rate"])).sum()
 
-    def log_likelihood(self, parameters: Rates, statistics: Totals) -> Float[Array, " atom"]:
-        return (statistics.counts * parameters.log_rate - statistics.points * jnp.exp(parameters.log_rate)).sum(-1)
+    def log_likelihood(self, parameters: Rates, statistics: Totals, rounding: Rounding = None) -> Float[Array, " atom"]:
+        return (statistics.counts * parameters.log_rate - statistics.exposure * jnp.exp(parameters.log_rate)).sum(-1)
 
     def log_marginal(self, statistics: Totals, scalars: Scalars) -> Float[Array, " atom"]:
         _, rate = _posterior(statistics, scalars)
         shape = scalars["shape"]
-        exposure = shape * jnp.log1p(statistics.points * scalars["mean_rate"] / shape)
+        exposure = shape * jnp.log1p(statistics.exposure * scalars["mean_rate"] / shape)
         return (log_rising(shape, statistics.counts) - xlogy(statistics.counts, rate) - exposure).sum(-1)
 
     def affinity(self, statistics: Totals, scalars: Scalars) -> Float[Array, "atom atom"]:
         together = self.log_marginal(Totals(*(x + x[:, None] for x in statistics)), scalars)
-        return relative_gain(together, self.log_marginal(statistics, scalars), statistics.points.max(1))
-
-
-def _terms(values: Values) -> tuple[Array, Array]:
-    return (~jnp.isnan(values)).astype(values.dtype), jnp.nan_to_num(values)
+        return relative_gain(together, self.log_marginal(statistics, scalars), statistics.exposure.max(1))
 
 
 def _posterior(statistics: Totals, scalars: Scalars) -> tuple[Array, Array]:
     """The shape and the rate of each Gamma."""
-    return scalars["shape"] + statistics.counts, scalars["shape"] / scalars["mean_rate"] + statistics.points
+    return scalars["shape"] + statistics.counts, scalars["shape"] / scalars["mean_rate"] + statistics.exposure

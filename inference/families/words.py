@@ -15,7 +15,7 @@ from ..primitives.evidence import Evidence, chunked, tally
 from ..primitives.scalars import Prior, Scalar, redraw
 from ..primitives.scatters import add_at, segment_sum
 from ..primitives.special import log_polya, log_rising
-from .family import Cells, Owner, Scalars
+from .family import Cells, Labelled, Owner, Rounding, Scalars
 
 Counts = Float[Array, "atom word"]
 CONCENTRATION = "component_concentration"
@@ -50,7 +50,9 @@ class TopicFamily:
     def cells(self, values: Tokens) -> Cells:
         return Cells(self.vocabulary, "words", are_gathered=False)
 
-    def evidence(self, parameters: Topics, values: Tokens, shape: tuple[int, ...], owner: Owner = None) -> Evidence:
+    def evidence(
+        self, parameters: Topics, values: Tokens, shape: tuple[int, ...], owner: Owner = None, rounding: Rounding = None
+    ) -> Evidence:
         table = jnp.pad(parameters.log_topics.T, ((0, 1), (0, 0))).reshape(-1, *shape)
         entry = values.word
         if owner is not None:
@@ -62,7 +64,17 @@ class TopicFamily:
         assert self.bags is not None
         return Evidence.of_logs(_scatter_rows(table, entry, values.point, self.bags))
 
-    def completed(self, key: PRNGKeyArray, parameters: Topics, values: Tokens, atom: Int[Array, " point"]) -> None:
+    def completed(
+        self,
+        key: PRNGKeyArray,
+        parameters: Topics,
+        values: Tokens,
+        atom: Int[Array, " point"],
+        rounding: Rounding = None,
+    ) -> None:
+        return None
+
+    def incomplete(self, values: Tokens) -> None:
         return None
 
     def statistics(self, values: Tokens, atom: Int[Array, " point"], atoms: int) -> Counts:
@@ -71,7 +83,9 @@ class TopicFamily:
             (atoms, self.vocabulary), (component, values.word), (component < atoms) & (values.word < self.vocabulary)
         )
 
-    def expected_statistics(self, parameters: Topics, values: Tokens, shares: Float[Array, "point atom"]) -> Counts:
+    def expected_statistics(
+        self, parameters: Topics, values: Tokens, shares: Float[Array, "point atom"], rounding: Rounding = None
+    ) -> Counts:
         point = jnp.arange(len(shares)) if values.point is None else values.point
         return _scatter_rows(shares, point, values.word, self.vocabulary).T
 
@@ -79,7 +93,13 @@ class TopicFamily:
         return across.total(statistics)
 
     def redraw_prior(
-        self, key: PRNGKeyArray, statistics: Counts, scalars: Scalars, priors: Mapping[str, Prior], group: int | None
+        self,
+        key: PRNGKeyArray,
+        statistics: Counts,
+        scalars: Scalars,
+        priors: Mapping[str, Prior],
+        group: int | None,
+        points: Labelled,
     ) -> Scalars:
         current = scalars[CONCENTRATION]
         totals = statistics.sum(1)
@@ -115,7 +135,9 @@ class TopicFamily:
             (seeded(jnp.zeros_like(parameters.log_topics), scalars) + scalars[CONCENTRATION]) * parameters.log_topics
         ).sum()
 
-    def log_likelihood(self, parameters: Topics, statistics: Counts) -> Float[Array, " atom"]:
+    def log_likelihood(
+        self, parameters: Topics, statistics: Counts, rounding: Rounding = None
+    ) -> Float[Array, " atom"]:
         return (statistics * parameters.log_topics).sum(1)
 
     def log_marginal(self, statistics: Counts, scalars: Scalars) -> Float[Array, " atom"]:

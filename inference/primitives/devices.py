@@ -67,6 +67,18 @@ def as_one(loop: Callable[[], T]) -> T:
     return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
 
+def step_by_step(loop: Callable[[], T]) -> T:
+    """As `as_one`, where that works, for a loop over points. A batch takes turns, since it would need scatters."""
+    if not is_tiny(1):
+        return loop()
+    program, shapes = jax.make_jaxpr(loop, return_shape=True)()
+
+    def results(constants: list[Array]) -> list[Array]:
+        return as_one(lambda: jax.core.eval_jaxpr(program.jaxpr, constants))
+
+    return jax.tree.unflatten(jax.tree.structure(shapes), jax.custom_batching.sequential_vmap(results)(program.consts))
+
+
 def seldom(wanted: Bool[Array, ""], costly: Callable[[], T], otherwise: T) -> T:
     """As `lax.cond`. In a batch of chains that would always run `costly`, and this does only if some chain wants it."""
 

@@ -85,3 +85,8 @@ _KIND = define_prng_impl(
     name="threefry_by_path",
     tag="path",
 )
+
+
+def branch(key: PRNGKeyArray, number: int) -> PRNGKeyArray:
+    """`fold_in`, for one key or for a vector of them."""
+    return jax.vmap(jax.random.fold_in, (0, None))(key, number) if key.ndim else jax.random.fold_in(key, number)

@@ -67,7 +67,7 @@ def starting_value(prior: Any) -> Any:
 
 
 def learnt(values: Mapping[str, Array], priors: Mapping[str, Prior]) -> dict[str, Array]:
-    return {name: value for name, value in values.items() if isinstance(priors[name], Distribution)}
+    return {name: value for name, value in values.items() if isinstance(priors.get(name), Distribution)}
 
 
 def improve(value: Scalar, prior: Prior, log_likelihood: Callable[[Scalar], Scalar]) -> Scalar:

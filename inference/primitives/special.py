@@ -1,6 +1,7 @@
 """Functions that stay precise in float32."""
 
 import jax.numpy as jnp
+from jax.scipy.special import gammaln
 from jax.typing import ArrayLike
 from jaxtyping import Array, Float
 
@@ -17,17 +18,31 @@ def log_rising_excess(x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:
     x = jnp.asarray(x, float)
     n = jnp.asarray(n, float)
     y = x + 3
-
-    def remainder(z: Array) -> Array:
-        return (1 / 12 - (1 / 360 - 1 / (1260 * z * z)) / (z * z)) / z
-
-    stirling = (y + n - 0.5) * jnp.log1p(n / y) - n + remainder(y + n) - remainder(y)
+    stirling = (y + n - 0.5) * jnp.log1p(n / y) - n + _stirling_series(y + n) - _stirling_series(y)
     return stirling + n * jnp.log1p(3 / x) - jnp.log((1 + n / x) * (1 + n / (x + 1)) * (1 + n / (x + 2)))
 
 
 def log_rising(x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:
     """log Gamma(x + n) - log Gamma(x)."""
     return log_rising_excess(x, n) + n * jnp.log(x)
+
+
+def stirling_error(z: ArrayLike) -> Float[Array, "..."]:
+    """log Gamma(z), less Stirling's approximation."""
+    z = jnp.asarray(z, float)
+    direct = gammaln(z) - (z - 0.5) * jnp.log(z) + z - jnp.log(2 * jnp.pi) / 2
+    return jnp.where(z < 3, direct, _stirling_series(z))
+
+
+def log_beta(a: ArrayLike, b: ArrayLike) -> Float[Array, "..."]:
+    """Of the Beta function. Three `gammaln` values would cancel each other's digits."""
+    a, b = jnp.asarray(a, float), jnp.asarray(b, float)
+    errors = stirling_error(a) + stirling_error(b) - stirling_error(a + b)
+    return errors + jnp.log(2 * jnp.pi * (1 / a + 1 / b)) / 2 - a * jnp.log1p(b / a) - b * jnp.log1p(a / b)
+
+
+def _stirling_series(z: Array) -> Array:
+    return (1 / 12 - (1 / 360 - 1 / (1260 * z * z)) / (z * z)) / z
 
 
 def log_polya(log_x: ArrayLike, n: ArrayLike) -> Float[Array, "..."]:

@@ -89,6 +89,14 @@ def log_prior(log_weights: Float[Array, "*rows label"], order: Order, law: Law) 
     return (taken * (held - left)[..., :-1] + rest * jnp.diff(left)).sum()
 
 
+def log_density(log_held: Float[Array, "*rows stick"], law: Law) -> Float[Array, "*rows"]:
+    """The prior density on the simplex, of weights in the order of their sticks."""
+    left = lax.cumlogsumexp(log_held, log_held.ndim - 1, reverse=True)
+    taken, rest = law.sides(log_held.shape[-1] - 1)
+    log_betas = (taken - 1) * (log_held - left)[..., :-1] + (rest - 1) * jnp.diff(left)
+    return (log_betas + log_rising(rest, taken) - lax.lgamma(jnp.asarray(taken)) - left[..., :-1]).sum(-1)
+
+
 def swap(key: PRNGKeyArray, counts: Counts, order: Order, law: Law) -> Order:
     """Metropolis steps on pairs of labels, with the sticks summed out."""
     size = order.shape[-1]

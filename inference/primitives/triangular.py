@@ -33,5 +33,9 @@ def inverse(lower: Square) -> Square:
     return lax.fori_loop(0, len(rows), add_row, jnp.zeros_like(lower)) if lower.size else lower
 
 
+def product(left: Float[Array, "..."], right: Float[Array, "..."]) -> Float[Array, "..."]:
+    return jnp.matmul(left, right, precision="highest")  # a GPU would otherwise round the factors to ten bits
+
+
 def log_determinant(lower: Square) -> Float[Array, "*batch"]:
     return jnp.log(jnp.diagonal(lower, axis1=-2, axis2=-1)).sum(-1)

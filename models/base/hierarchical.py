@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, Self
 
+import numpy as np
 import pandas as pd
 
-from stickzoo.data import Grouped, InputError, Transcripts, View, as_points
+from stickzoo.data import Grouped, InputError, Transcripts, View, as_points, notify
 from stickzoo.inference import Mesh
 from stickzoo.inference.engines.hierarchical import Dynamics, Structure, named
 from stickzoo.inference.engines.hierarchical import fit as engine
 
+from ..components.columns import Columns
+from ..components.custom import Custom
 from ..components.fixed import Fixed
-from ..components.gaussian import Gaussian, NonconjugateGaussian, without_outliers
+from ..components.gaussian import Autoregressive, Gaussian, NonconjugateGaussian
+from ..components.mixed import Mixed
 from ..components.words import Categorical, Multinomial
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.masks import Allowed
@@ -27,6 +31,9 @@ from ..results.simulation import Simulation
 from . import simulation
 from .levels import by_level, check_swaps, checked_settings, sizes_of, weight_priors
 from .model import Model, ignored_groups
+
+_VALLEY = 0.9  # of the lower peak's density; two like Gaussians make one from 2.5 deviations apart
+_WINDOW = 40  # steps, or four runs of the length that the default prior expects
 
 
 class ModelDefaults(NamedTuple):
@@ -45,6 +52,9 @@ class HierarchicalModel(Model):
     def __post_init__(self) -> None:
         vars(self).update(checked_settings(vars(self), self._bare()))
         check_swaps(vars(self), self._structure())
+        for name in ("fuse", "semi_markov"):
+            if not isinstance(given := vars(self).get(name), bool | None):
+                raise InputError(f"{name} is True or False, not {given!r}")
 
     def simulate(
         self,
@@ -54,6 +64,7 @@ class HierarchicalModel(Model):
         dimensions: int | None = None,
         vocabulary: int | None = None,
         words: int = 50,
+        like: Any = None,
         seed: int = 0,
     ) -> Simulation:
         """Draw a data set from the prior.
@@ -63,11 +74,15 @@ class HierarchicalModel(Model):
             points: Datapoints in each innermost group, or in all if there are no groups.
             dimensions, vocabulary: Give one, for real values or for words. By default the components decide.
             words: Tokens in each datapoint, for multinomial components.
+            like: In place of all those, data whose groups, columns and covariates to keep. Priors that follow the data
+                are scaled to it.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
             The `data`, its true `labels`, and the `parameters` that were drawn.
         """
+        if like is not None:
+            return simulation.simulate(self, self._read(like), seed)
         blank = simulation.blank_for(self, groups, points, dimensions, vocabulary, words)
         return simulation.simulate(self, blank, seed)
 
@@ -90,23 +105,35 @@ class HierarchicalModel(Model):
         Returns:
             A row for each draw: the clusters in use, and for a chain the mean length of a segment.
         """
-        sized = simulation.blank_for(self, groups, points, None, None, 1) if data is None else as_points(data)
+        sized = simulation.blank_for(self, groups, points, None, None, 1) if data is None else self._read(data)
         return simulation.prior_check(self, sized, draws, seed)
 
     @property
     def _methods(self) -> tuple[str, ...]:
         return self._defaults.methods
 
+    @property
+    def _takes_words(self) -> bool | None:
+        """A topic model could make nothing else of a matrix without groups."""
+        components = vars(self)["components"]
+        return ("cvb" in self._methods or None) if components is None else bool(components._of_words)
+
     def _read(self, data: Any) -> Grouped:
-        return as_points(data)
+        return as_points(data, of_words=self._takes_words)
 
     def _adapted(self, data: Grouped, method: str, mesh: Mesh) -> Self:
         components = self._components(data)
-        if method != "gibbs" and isinstance(components, NonconjugateGaussian):
-            raise InputError("NonconjugateGaussian components are drawn by NUTS, so they need method='gibbs'")
+        if method != "gibbs" and isinstance(components, NonconjugateGaussian | Custom):
+            raise InputError(
+                f"{type(components).__name__} components are drawn by gradient steps, so they need method='gibbs'"
+            )
+        if vars(self)["components"] is None and isinstance(components, Gaussian):
+            _notice_answers(View(data, (0,)))
         if mesh.spans_processes:
-            return self.replace(components=in_common_units(mesh, components, data))
-        return self.replace(components=without_outliers(components, data))
+            # Each process would fuse by its own points, and so number the clusters in its own way.
+            unfused = {"fuse": False} if "fuse" in vars(self) else {}
+            return self.replace(components=in_common_units(mesh, components, data), **unfused)
+        return self.replace(components=components._fitted_to(self._view(components, data)))
 
     def _resolve(self, data: Grouped | None, defaults: Defaults = DEFAULTS) -> Resolved:
         structure = self._structure()
@@ -114,7 +141,24 @@ class HierarchicalModel(Model):
         weights = Resolved(sizes, weight_priors(vars(self), structure, defaults))
         if (components := vars(self)["components"] if data is None else self._components(data)) is None:
             return weights
-        return weights | components._resolve(None if data is None else self._view(components, data), defaults)
+        view = None if data is None else self._view(components, data)
+        return weights | components._resolve(view, defaults) | Resolved(answers=self._answers(components))
+
+    def _answers(self, components: Any) -> dict[str, Any]:
+        """A topic is worth listing though no token's likeliest, and a cluster of points is not."""
+        answers: dict[str, Any] = {} if isinstance(components, Categorical) else {"listed": "likeliest"}
+        structure = self._structure()
+        points = structure.layers[0]
+        is_one_chain = structure.root == 1 and points.dynamics == "markov" and not structure.mask
+        has_parts = bool(getattr(components, "parts", None))
+        if (fuse := vars(self).get("fuse")) is None:
+            is_learnt = isinstance(components, Gaussian | Autoregressive) and components.spread is None
+            fuse = is_learnt and not has_parts and points.prior == "sticks" and (structure.is_flat or is_one_chain)
+        if not fuse:
+            return answers
+        if has_parts or not isinstance(components, Gaussian | Autoregressive | NonconjugateGaussian):
+            raise InputError("only single Gaussians whose parameters are fitted can be fused; leave out fuse")
+        return answers | ({"window": _WINDOW} if is_one_chain else {"valley": _VALLEY})
 
     def _problem(self, data: Grouped, resolved: Resolved | None = None) -> HierarchicalProblem:
         resolved = resolved or self._resolve(data)
@@ -130,6 +174,7 @@ class HierarchicalModel(Model):
             *ignored_groups(self._name, problem.view),
             *self._assumptions(),
             *problem.emission.notices(problem.view),
+            *problem.emission.left_out(problem.view),
         ]
 
     def _labels_of(self, earlier: Fit, problem: HierarchicalProblem) -> dict[int, pd.Series]:
@@ -140,6 +185,8 @@ class HierarchicalModel(Model):
         structure = self._structure(resolved)
         settings = self._given()
         filled = by_level(settings, structure, resolved)
+        if "fuse" in settings and settings["components"] is not None:
+            filled["fuse"] = bool(resolved.answers.keys() & {"valley", "window"})
         if "dynamics" in settings:
             filled["dynamics"] = {m + 1: structure.layers[m].dynamics for m in structure.chains} or None
         return settings | filled | {"components": settings["components"] and settings["components"]._filled(resolved)}
@@ -177,12 +224,12 @@ class HierarchicalModel(Model):
                 return components
             as_words = "words; a vector of integers is read as word ids, so give real values as floats"
             held = as_words if has_words else "real values"
+            held += "; for columns of categories, use Mixed()" * (data._categories is not None)
             raise InputError(f"components={components!r} do not suit this data, which holds {held}")
         if has_words:
             return Multinomial() if self._structure().clusters_texts else Categorical()
-        if data.values.shape[1] == 1:  # a line has room only for narrow ones
-            return Gaussian(self._defaults.covariance, spread=0.02, shrinkage=0.01)
-        return Gaussian(self._defaults.covariance)
+        numbers = Gaussian(self._defaults.covariance)
+        return Mixed(numbers=numbers) if data._categories else numbers
 
     def _view(self, components: Any, data: Grouped) -> View:
         """Which of the data's levels are the model's."""
@@ -204,9 +251,25 @@ class HierarchicalModel(Model):
             nesting = " in ".join(["datapoints", *["groups"] * groups])
             are_counts = data.vocabulary is None and bool(((data.values >= 0) & (data.values % 1 == 0)).all())
             advice = ", or if each row holds a text's word counts, read it with Grouped.from_counts" * are_counts
+            advice = ", or its column of text, in Grouped.from_frame" if data._categories else advice
             raise InputError(
                 f"{name} needs {groups + 1} levels, {nesting}, but the data has {data.levels - point}; "
                 f"name its groups{advice}"
             )
         restarts = first if not groups and structure.layers[0].dynamics and first < data.levels else None
         return View(data, (*[point] * self._POINT_LEVELS, *range(first, first + groups)), restarts)
+
+
+def _notice_answers(view: View) -> None:
+    """A Gaussian can be as narrow as it likes on such a column, which then decides the clusters."""
+    values = view.data.values
+    is_answer = (
+        np.all((values == 0) | (values == 1) | np.isnan(values), 0) & (values == 0).any(0) & (values == 1).any(0)
+    )
+    if names := list(np.array(Columns.of(view).names)[is_answer]):
+        listed = ", ".join(names[:5]) + ", ..." * (len(names) > 5)
+        family = "Bernoulli" if is_answer.all() else "Mixed"
+        notify(
+            f"the column(s) {listed} hold only 0 and 1, and as Gaussian values they may take over the clusters; "
+            f"pass components=sz.{family}(), or on the command line --set components='{family}()'"
+        )

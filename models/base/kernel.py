@@ -32,9 +32,7 @@ class Sweep(MCMCKernel):
         self._like = like
 
     def _sites(self, key: PRNGKeyArray, state: Any) -> Sites:
-        """In the program's shapes. Padding comes last along the first axis."""
-        found = self._padded_sites(key, state)
-        return {name: found[name].ravel()[: x.size].reshape(x.shape).astype(x.dtype) for name, x in self._like.items()}
+        return unpadded(self._padded_sites(key, state), self._like)
 
     def init(
         self, rng_key: PRNGKeyArray, num_warmup: int, init_params: Any, model_args: Any, model_kwargs: Any
@@ -51,6 +49,11 @@ class Sweep(MCMCKernel):
             return SweepState(self._sites(k_sites, inner), info.traced["log_likelihood"], inner, k_next)
 
         return _for_each_chain(sweep, state.rng_key)(state)
+
+
+def unpadded(sites: Sites, like: Sites) -> Sites:
+    """In the program's shapes. Padding comes last along the first axis."""
+    return {name: sites[name].ravel()[: x.size].reshape(x.shape).astype(x.dtype) for name, x in like.items()}
 
 
 def _for_each_chain(function: Callable[[Any], SweepState], key: PRNGKeyArray) -> Callable[[Any], SweepState]:

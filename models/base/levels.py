@@ -12,16 +12,24 @@ from stickzoo.data import InputError
 from stickzoo.inference import Prior
 from stickzoo.inference.engines.hierarchical import Sharing, Structure, named
 
+from ..components.categories import Bernoulli
+from ..components.counts import NegativeBinomial, Poisson
+from ..components.custom import Custom
 from ..components.fixed import Fixed
 from ..components.gaussian import Autoregressive, Gaussian, NonconjugateGaussian
-from ..components.poisson import Poisson
+from ..components.mixed import Mixed
+from ..components.regression import Regression
+from ..components.student_t import StudentT
 from ..components.words import Categorical, Multinomial
 from ..priors.checks import chance, checked, of_kind, whole
 from ..priors.defaults import Defaults
 from ..priors.resolved import Resolved
 from ..priors.weights import DP, Dirichlet, PitmanYor
 
-FAMILIES = Gaussian, NonconjugateGaussian, Autoregressive, Categorical, Multinomial, Poisson
+FAMILIES = (
+    *(Gaussian, NonconjugateGaussian, Autoregressive, StudentT, Regression),
+    *(Categorical, Multinomial, Poisson, NegativeBinomial, Bernoulli, Mixed),
+)
 
 Sizes: TypeAlias = int | Mapping[int, int] | None
 Priors: TypeAlias = Prior | Mapping[int, Prior] | None
@@ -104,9 +112,11 @@ def checked_settings(settings: Mapping[str, Any], structure: Structure) -> dict[
             raise InputError("give either stickiness or duration, not both")
 
     if (components := settings["components"]) is not None:
-        of_kind("components", components, (*FAMILIES, Fixed))
+        of_kind("components", components, (*FAMILIES, Custom, Fixed))
     if is_autoregressive(components) and not structure.layers[0].dynamics:
         raise InputError("autoregressive components need a model whose datapoints form a chain, such as HDPHMM")
+    if getattr(components, "parts", None) and not (structure.root == 1 and structure.chains and not structure.mask):
+        raise InputError("only the order of the points tells parts from clusters, so parts need a chain such as HDPHMM")
     if isinstance(components, Fixed) and structure.components != Sharing():
         raise InputError(
             "this model's clusters or groups each own their components, so they cannot be fixed; MLCHDP shares them"
@@ -133,8 +143,8 @@ def check_swaps(settings: Mapping[str, Any], structure: Structure) -> None:
             raise InputError("seeds need topics that all groups share, with no mask, as in LDA, HDP or MLCHDP")
         if len(seeds) > structure.layers[0].size:
             raise InputError(f"there are seeds for {len(seeds)} topics, but only {structure.layers[0].size} clusters")
-    if isinstance(components, NonconjugateGaussian) and structure.components.group is not None:
-        raise InputError("components that each group owns must be conjugate: Gaussian, Categorical or Multinomial")
+    if isinstance(components, NonconjugateGaussian | Custom) and structure.components.group is not None:
+        raise InputError("components that each group owns must be conjugate, as Gaussian and Categorical are")
 
 
 def weight_priors(settings: Mapping[str, Any], structure: Structure, defaults: Defaults) -> dict[str, Prior]:
@@ -155,6 +165,8 @@ def weight_priors(settings: Mapping[str, Any], structure: Structure, defaults: D
             found["group_concentration"] = given["group_concentration"] or defaults.prior(f"{rows}_concentration")
         if layer.dynamics and given["duration"] is not None:
             found["duration"] = given["duration"]
+        elif layer.most_shape:
+            found["duration"] = defaults.prior("duration")
         elif layer.dynamics and given["stickiness"] is not None:
             found["stickiness"] = given["stickiness"]
         elif layer.dynamics:

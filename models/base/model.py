@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, wraps
-from typing import Any, ClassVar, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 import jax
 
@@ -16,7 +16,7 @@ from ..dos.string import DoS
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.printing import printed
 from ..priors.resolved import Resolved
-from ..priors.settings import Settings, check_names
+from ..priors.settings import Settings, UnknownName, check_names
 from ..problems.devices import check_alike, in_common_words, mesh_of, on_named_device
 from ..problems.problem import Problem
 from ..problems.running import checked_options, driving
@@ -27,12 +27,17 @@ from .kernel import Sweep
 F = TypeVar("F", bound=Callable[..., Any])
 
 
+_FOR_SKLEARN = "For scikit-learn's pipelines and searches, wrap the model: sz.Estimator(model)"
+
+
 def _listing_options(fit: F) -> F:
     """A decorator, so that a misspelt option is told what there is."""
     names = list(inspect.signature(fit).parameters)[1:]
 
     @wraps(fit)
     def checked(self: Any, *arguments: Any, **options: Any) -> Any:
+        if len(arguments) > 1:
+            raise UnknownName(f"fit takes only the data by position. {_FOR_SKLEARN}")
         check_names("fit", "option", options.keys() - {"data"}, names[1:])
         return fit(self, *arguments, **options)
 
@@ -109,15 +114,18 @@ class Model(Settings):
                 the models of epochs, if their priors leave a mode, and for `News` with fixed topics.
             seed: The same seed gives the same result on the same machine.
             chains, warmup, draws: For Gibbs sampling. By default 2 chains, each with 200 sweeps of warm-up and 200
-                draws. `News` takes 40 to 100 and 100 to 400, fewer for more sentences.
-            keep: Draws of the parameters to store for each chain. By default 20, or fewer if they are large.
+                draws. In the zoo, draws that have not settled give way to twice as many, up to 1,600, or fewer for
+                large data. `News` takes 40 to 100 and 100 to 400, fewer for more sentences.
+            keep: Draws of the parameters to store for each chain. By default 20, or 50 for small data in the zoo,
+                or fewer if they are large.
             restarts: Starts to try. For EM by default 4, or 8 for the models of epochs. With `init` it is 1, except
                 for `News`.
             steps, tol: EM and CVB stop after 100 steps, or 500 for the models of epochs, or when a step changes the
                 objective by less than the fraction 1e-5. `tol=0` runs every step.
             init: Where to start: a label for each row, or an earlier fit. The zoo also takes labels for each unit, a
                 dict of them by level, "one" cluster, or "all" at random. The models of epochs take a dict of `weights`
-                and `topics`. `News` takes only topics, for EM.
+                and `topics`. `News` takes only topics, for EM. Where Gibbs sampling learns the number of clusters,
+                every second chain starts elsewhere, as a check.
             progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
             checkpoint: A file that keeps the run so far. The same call then goes on where a killed one stopped.
             devices: Spread the groups over so many devices, over a list of them, or over "all". By default one is used.
@@ -142,6 +150,7 @@ class Model(Settings):
         if init is not None:
             options["init"] = problem.start(model._labels_of(init, problem) if isinstance(init, Fit) else init)
         with driving(seed, progress, checkpoint, mesh) as driver:
+            driver = replace(driver, is_settled=lambda draws: self._POSTERIOR(problem, draws).settling.is_settled)
             found = getattr(self._ENGINE, method)(problem.target, driver, **options)
         if found.chosen:
             model = model.replace(**found.chosen)
@@ -157,6 +166,11 @@ class Model(Settings):
         if method is not None and method not in self._methods:
             raise InputError(f"this model's methods are {' and '.join(map(repr, self._methods))}, not {method!r}")
         return method or self._methods[0]
+
+    @property
+    def _takes_words(self) -> bool | None:
+        """Whether a matrix holds counts of words, and integers are their ids. None leaves that to the data."""
+        return None
 
     def _read(self, data: Any) -> Grouped:
         raise NotImplementedError
@@ -201,6 +215,15 @@ class Model(Settings):
 
     def _printed(self, resolved: Resolved) -> str:
         return printed(type(self).__name__, self._settings(resolved))
+
+    def __sklearn_tags__(self) -> None:
+        raise InputError(f"{self._name} is not a scikit-learn estimator. {_FOR_SKLEARN}")
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            """A recent pipeline asks for this first, and would then fail to write to a frozen value."""
+            return self.__sklearn_tags__() if name == "_skl_callbacks" else object.__getattribute__(self, name)
 
     def __repr__(self) -> str:
         return self._printed(self._resolve(None))

@@ -1,6 +1,6 @@
 """Data from a model's own program."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +8,11 @@ import numpy as np
 import pandas as pd
 
 from stickzoo.data import Grouped, InputError
+from stickzoo.inference import own_name
 from stickzoo.inference.engines.hierarchical import named
 
+from ..components.columns import Columns
+from ..components.emission import Components
 from ..components.fixed import Fixed
 from ..components.words import Categorical, Multinomial
 from ..priors.checks import whole
@@ -65,19 +68,43 @@ def blank_for(
     if names is not None:
         return Grouped.from_arrays(np.zeros(rows, int), ids, vocabulary=names)
     size = whole("dimensions", 2 if dimensions is None else dimensions, 1)
-    return Grouped.from_arrays(np.zeros((rows, size)), ids)
+    if getattr(components, "columns", None) or (isinstance(components, Components) and components._conditions()):
+        raise InputError(
+            "these components name columns, so give them your table: simulate(like=table), or prior_check(table)"
+        )
+    return Grouped.from_arrays(np.outer(np.resize(getattr(components, "_BLANK", 0), rows), np.ones(size)), ids)
+
+
+def with_drawn(problem: HierarchicalProblem, sites: Mapping[str, np.ndarray]) -> Grouped:
+    """The problem's data, with the values that its program drew. Gaps and covariates stay."""
+    data = problem.data
+    values = data.values.copy()
+    if data.vocabulary is not None:
+        values[problem.emission.usable(problem.view)[problem.view.is_value]] = sites["words"]
+        return replace(data, values=values, _details=None)
+    names = Columns.of(problem.view).names
+    for name, column in problem.emission.simulated(sites).items():
+        if not np.isfinite(column).all():
+            raise InputError(
+                "the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points"
+                if problem.emission.order
+                else "the prior gave values that are not finite; narrow it"
+            )
+        place = names.index(name) if name in names else list(problem.emission.names).index(name)
+        values[:, place] = np.where(np.isnan(values[:, place]), np.nan, column)
+    return replace(data, values=values)
 
 
 def simulate(model: Any, blank: Grouped, seed: int) -> Simulation:
     problem = _problem(model, blank)
     structure = model._structure()
     sites = tracing.simulated(model, blank, seed)
-    values = sites.pop("words") if blank.vocabulary is not None else sites.pop("values").astype(float)
-    if not np.isfinite(values).all():
-        raise InputError("the autoregression that was drawn explodes; raise lag_shrinkage, or draw fewer points")
-    table = problem.view.ids(problem.view.row_level)
+    data = with_drawn(problem, sites)
+    sites = {name: x for name, x in sites.items() if own_name(name) not in ("words", "values")}
     view = problem.view
-    drawn = {m: view.averaged(sites.pop(named("label", m)), view.levels[m], view.row_level) for m in structure.reported}
+    rows = min(view.row_level, view.levels[0])  # a text's tokens each have their own label
+    table = view.ids(rows)
+    drawn = {m: view.averaged(sites.pop(named("label", m)), view.levels[m], rows) for m in structure.reported}
     for level in structure.reported:  # a label is counted together with those above that it belongs to
         levels = sorted([level, *structure.owner(level).clusters], reverse=True)
         table[named("label", level)] = np.ravel_multi_index(
@@ -86,10 +113,8 @@ def simulate(model: Any, blank: Grouped, seed: int) -> Simulation:
     if "boundary" in sites:
         group = view.owners()[1]
         segment = np.cumsum(sites["boundary"])
-        table["segment"] = view.averaged(
-            segment - segment[np.searchsorted(group, group)], view.levels[1], view.row_level
-        )
-    return Simulation(replace(blank, values=values), table, sites)
+        table["segment"] = view.averaged(segment - segment[np.searchsorted(group, group)], view.levels[1], rows)
+    return Simulation(data, table.iloc[view.input_order(rows)].reset_index(drop=True), sites)
 
 
 def prior_check(model: Any, data: Grouped, draws: int, seed: int) -> pd.DataFrame:

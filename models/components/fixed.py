@@ -43,6 +43,8 @@ class Fixed:
         if isinstance(components, Gaussians):
             vars(self).update(topics=None, gaussians=components)
             return
+        if isinstance(components, pd.DataFrame) and components.columns.names[0] in ("parameter", "rate", "chance"):
+            raise InputError("only topics and Gaussians can be fixed; to label new data by a fit, use its labels(new)")
         try:
             table = pd.DataFrame(components).astype(np.float64)
         except (TypeError, ValueError) as error:
@@ -79,7 +81,7 @@ class Fixed:
         """They have no prior, but real values still have units."""
         if self.gaussians is None:
             return Resolved()
-        family = Autoregressive(self._order) if self._order else Gaussian()
+        family = Autoregressive(self._order, spread=1) if self._order else Gaussian(spread=1)
         return Resolved(units=resolved_gaussians(family, view, defaults, self.gaussians).units)
 
     def _emission(self, view: View, resolved: Resolved) -> Emission:
@@ -92,6 +94,9 @@ class Fixed:
             raise InputError(f"the topics have {self.topics.shape[1]} unnamed columns, for {len(vocabulary)} words")
         logs: Any = np.log(np.maximum(self.topics.to_numpy(), NEGLIGIBLE))
         return WordEmission(vocabulary, Topics(logs))
+
+    def _fitted_to(self, view: View) -> Self:
+        return self
 
     def _filled(self, resolved: Resolved) -> Self:
         return self

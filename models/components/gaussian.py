@@ -4,12 +4,12 @@ import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import numpyro.distributions as dist
 
-from stickzoo.data import Grouped, InputError, View
+from stickzoo.data import InputError, View
 from stickzoo.inference import Nonconjugate, Prior
 
 from ..priors.checks import checked, whole
@@ -20,50 +20,71 @@ from .columns import checked_vector, column_names, for_each_column, observed_val
 from .emission import Components, Emission
 from .gaussian_emission import GaussianEmission, deviations
 from .gaussians import Gaussians
+from .mixture_emission import MixtureEmission
+from .rounding import resolutions
 
 _OUTLYING = 20  # times the range of the middle 80%, beyond it
+_STATED_SHRINKAGE = 0.1  # beside a spread. Saved fits rely on it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Gaussian(Components):
     """A datapoint is a real vector. In units of (value - center) / scale:
 
-        covariance ~ InverseWishart(degrees) with mean spread x I;  mean ~ Normal(0, covariance / shrinkage)
+        typical ~ Wishart(values + 1) with mean I
+        covariance ~ InverseWishart(degrees, degrees x typical);  mean ~ Normal(0, covariance / shrinkage)
+
+    So the prior is learnt from the data (Richardson and Green, 1997; Görür and Rasmussen, 2010). See docs/priors.md.
 
     Args:
         covariance: "full", or "diagonal", which gives each value this prior by itself.
+        parts: For the states of a chain: make each a mixture of at most so many Gaussians, such as 4 (Fox et al.,
+            2011). `components()` then gives each state's overall mean and covariance. By default it is one Gaussian.
         center, scale: One number, or one for each value. By default, the data's means and standard deviations.
-        spread: A cluster's expected share of the data's variance. Lower it for small, tight clusters.
-        shrinkage: The prior's weight on a mean, in datapoints. Less lets clusters lie further apart.
-        degrees: By default twice the dimension, and at least the dimension + 2. With fewer, in many dimensions, the
-            prior expects covariances that are nearly flat, and clusters fit so badly that they merge.
+        resolution: The step to which the values were rounded, for all or for each. No cluster is narrower than
+            that. By default it is read from the values that repeat, or with a `spread` it is 0.
+        spread: Give it to state the prior yourself: a covariance then has the mean spread x I. It is a cluster's
+            expected share of the data's variance, such as 0.1.
+        shrinkage: The prior's weight on a mean, in datapoints. Less lets clusters lie further apart. By default
+            Uniform(0, 0.03), or with a `spread` 0.1.
+        degrees: More makes the covariances more alike. By default LogUniform, from twice the dimension, and at
+            least the dimension + 2, to 100 times that. With a `spread` it is that least number. With fewer, in many
+            dimensions, the prior expects covariances that are nearly flat, and clusters fit so badly that they merge.
 
     A number fixes each of the last three, and a NumPyro distribution learns it.
 
     Example:
         >>> import stickzoo as sz
         >>> sz.DPMM(components=sz.Gaussian("diagonal", spread=0.02)).components
-        Gaussian(covariance='diagonal', spread=0.02, shrinkage=0.1)
+        Gaussian(covariance='diagonal', spread=0.02)
     """
 
     covariance: str = "full"
     _: KW_ONLY
+    parts: int | None = None
     center: float | Sequence[float] | None = None
     scale: float | Sequence[float] | None = None
-    spread: Prior = 0.1
-    shrinkage: Prior = 0.1
+    resolution: float | Sequence[float] | None = None
+    spread: Prior | None = None
+    shrinkage: Prior | None = None
     degrees: Prior | None = None
 
     def __post_init__(self) -> None:
         if self.covariance not in ("full", "diagonal"):
             raise InputError(f"covariance is 'full' or 'diagonal', not {self.covariance!r}")
-        _check_numbers(self)
+        if self.parts is not None:
+            vars(self)["parts"] = whole("parts", self.parts, 2)
+        check_numbers(self)
 
     def _resolve(self, view: View | None, defaults: Defaults) -> Resolved:
         return resolved_gaussians(self, view, defaults)
 
     def _emission(self, view: View, resolved: Resolved) -> Emission:
-        return GaussianEmission(column_names(view), **resolved.units, diagonal=self.covariance == "diagonal")
+        emission = conjugate_emission(view, resolved, diagonal=self.covariance == "diagonal")
+        return MixtureEmission(emission, self.parts) if self.parts else emission
+
+    def _fitted_to(self, view: View) -> Self:
+        return _without_outliers(self, view)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,7 +97,7 @@ class Autoregressive(Components):
 
     Args:
         order: How many earlier points a step depends on.
-        center, scale, spread, shrinkage, degrees: As for `Gaussian`.
+        center, scale, resolution, spread, shrinkage, degrees: As for `Gaussian`.
         lag_shrinkage: More keeps the slopes nearer to those of a random walk.
 
     Example:
@@ -89,20 +110,21 @@ class Autoregressive(Components):
     _: KW_ONLY
     center: float | Sequence[float] | None = None
     scale: float | Sequence[float] | None = None
-    spread: Prior = 0.1
-    shrinkage: Prior = 0.1
+    resolution: float | Sequence[float] | None = None
+    spread: Prior | None = None
+    shrinkage: Prior | None = None
     lag_shrinkage: Prior = 0.1
     degrees: Prior | None = None
 
     def __post_init__(self) -> None:
         vars(self)["order"] = whole("order", self.order, 1)
-        _check_numbers(self)
+        check_numbers(self)
 
     def _resolve(self, view: View | None, defaults: Defaults) -> Resolved:
         return resolved_gaussians(self, view, defaults)
 
     def _emission(self, view: View, resolved: Resolved) -> Emission:
-        return GaussianEmission(column_names(view), **resolved.units, order=self.order)
+        return conjugate_emission(view, resolved, order=self.order)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,22 +163,27 @@ class NonconjugateGaussian(Components):
         if not isinstance(given, Real | None):
             raise InputError(f"correlation takes LKJ, LKJCholesky, their concentration or None, not {given!r}")
         settings["correlation"] = None if given is None else checked("correlation", given)
-        _check_numbers(self)
+        check_numbers(self)
 
     def _resolve(self, view: View | None, defaults: Defaults) -> Resolved:
         """With the conjugate prior that serves warm-up's search."""
-        return resolved_gaussians(Gaussian(center=self.center, scale=self.scale), view, defaults)
+        return resolved_gaussians(Gaussian(center=self.center, scale=self.scale, spread=0.1), view, defaults)
 
     def _emission(self, view: View, resolved: Resolved) -> Emission:
         priors = Nonconjugate(self.mean, self.deviation, self.correlation)
         return GaussianEmission(column_names(view), **resolved.units, nonconjugate=priors)
+
+    def _fitted_to(self, view: View) -> Self:
+        return _without_outliers(self, view)
 
 
 def resolved_gaussians(
     family: Gaussian | Autoregressive, view: View | None, defaults: Defaults, like: Gaussians | None = None
 ) -> Resolved:
     """The values are in the columns of the Gaussians that they are `like`."""
-    priors = {name: x for name, x in vars(family).items() if name in ("spread", "shrinkage", "lag_shrinkage")}
+    is_learnt = family.spread is None
+    priors = {name: x for name, x in vars(family).items() if name in ("spread", "lag_shrinkage") and x is not None}
+    priors["shrinkage"] = family.shrinkage or (defaults.prior("shrinkage") if is_learnt else _STATED_SHRINKAGE)
     if view is None:
         return Resolved(priors=priors)
     values = observed_values(view, *((like.columns, like.means.shape[1]) if like else (column_names(view), None)))
@@ -167,7 +194,14 @@ def resolved_gaussians(
         step = deviations(np.diff(values, axis=0)[np.diff(view.holder(view.sequences)) == 0])
     least = 0 if getattr(family, "covariance", "") == "diagonal" else size - 1
     usual = max(least + defaults.numbers["spare_degrees"], defaults.numbers["degrees_per_value"] * (least + 1))
-    priors["degrees"] = checked("degrees", family.degrees or usual, above=least)
+    degrees = dist.LogUniform(float(usual), float(usual * defaults.numbers["tied_degrees"])) if is_learnt else usual
+    priors["degrees"] = checked("degrees", family.degrees or degrees, above=least)
+    if is_learnt:
+        priors["typical_degrees"] = least + 2.0
+    if is_learnt or family.resolution is not None:
+        given = family.resolution
+        resolution = resolutions(values, step) if given is None else for_each_column("resolution", given, step)
+        priors["rounding"] = (resolution / step) ** 2 / 12  # the variance of a uniform error
     return Resolved(
         {},
         priors,
@@ -175,11 +209,16 @@ def resolved_gaussians(
     )
 
 
-def without_outliers(components: Any, data: Grouped) -> Any:
+def conjugate_emission(view: View, resolved: Resolved, **form: Any) -> GaussianEmission:
+    form |= {"is_adaptive": "typical_degrees" in resolved.priors, "rounding": resolved.priors.get("rounding")}
+    return GaussianEmission(column_names(view), **resolved.units, **form)
+
+
+def _without_outliers(components: Any, view: View) -> Any:
     """A far outlier would stretch the default units until all other points looked alike, so those leave it out."""
-    if not isinstance(components, Gaussian | NonconjugateGaussian) or components.scale is not None:
+    if components.scale is not None:
         return components
-    values = np.where(np.isnan(data.values).all(0), 0, data.values)
+    values = np.where(np.isnan(view.data.values).all(0), 0, view.data.values)
     low, high = (np.nanquantile(values, q, 0, method="nearest") for q in (0.1, 0.9))
     if not (far := (np.maximum(low - values, values - high) > _OUTLYING * (high - low)) & (high > low)).any():
         return components
@@ -188,10 +227,14 @@ def without_outliers(components: Any, data: Grouped) -> Any:
     return components.replace(center=center, scale=deviations(usual))
 
 
-def _check_numbers(family: Value) -> None:
+def check_numbers(family: Value) -> None:
     settings = vars(family)
     for name in ("spread", "shrinkage", "lag_shrinkage", "degrees"):
-        if name in settings and not (name == "degrees" and settings[name] is None):
+        if name in settings and (settings[name] is not None or name == "lag_shrinkage"):
             settings[name] = checked(name, settings[name])
     for name, least in (("center", -math.inf), ("scale", 0)):
         settings[name] = checked_vector(name, settings[name], least)
+    if "resolution" in settings:
+        settings["resolution"] = checked_vector("resolution", settings["resolution"], -math.inf)
+        if np.min(settings["resolution"] or 0) < 0:
+            raise InputError(f"resolution must be 0 or more, not {settings['resolution']!r}")

@@ -15,7 +15,7 @@ from stickzoo.inference.engines.hierarchical import padded
 from ..distributions.gaussians import conjugate_prior, separate_priors
 from ..distributions.sequences import Series
 from .columns import matched_values, value_names
-from .emission import DrawHyper, Emission, Variables
+from .emission import DrawHyper, Emission, Variable, Variables
 from .gaussians import Gaussians
 
 Vector = Float[np.ndarray, " value"]
@@ -33,10 +33,14 @@ class GaussianEmission(Emission):
     diagonal: bool = False
     given: Gaussians | None = None
     nonconjugate: Nonconjugate | None = None
+    is_adaptive: bool = False
+    rounding: Vector | None = None
 
     dimensions: ClassVar = {
         **dict.fromkeys(("mean", "variance"), ("component", "value")),
         "slopes": ("component", "value", "lag"),
+        "typical_root": ("value", "other_value"),
+        "typical_variance": ("value",),
         "root": ("component", "value", "other_value"),
     }
 
@@ -94,10 +98,20 @@ class GaussianEmission(Emission):
         mean += (0 if self.order else self.center) - slopes @ np.tile(self.center, self.order)
         return Gaussians(mean, arrays[2] @ arrays[2].mT * units, slopes + np.eye(*slopes.shape[1:]), self.columns)
 
+    def futures(
+        self, rng: np.random.Generator, components: Any, component: Int[np.ndarray, "..."], last: np.ndarray
+    ) -> Float[np.ndarray, "future sequence step value"]:
+        laws = self.public(components)
+        roots = np.linalg.cholesky(laws.covariances)
+        found = rng.normal(size=(*component.shape, len(self.center)))
+        lags = np.tile(last.reshape(len(last), -1), (len(component), 1, 1))
+        for point, own in zip(np.moveaxis(found, 2, 0), np.moveaxis(component, 2, 0), strict=True):
+            point[:] = laws.means[own] + (laws.slopes[own] @ lags[..., None] + roots[own] @ point[..., None])[..., 0]
+            lags = np.concatenate([point, lags], -1)[..., : lags.shape[-1]]
+        return found
+
     def variables(self, components: Regressions | Normals) -> Variables:
-        public = self.public(components)
-        deviation = np.sqrt(np.diagonal(public.covariances, axis1=1, axis2=2))
-        return {"mean": (("value",), public.means), "deviation": (("value",), deviation)}
+        return means_and_deviations(self.public(components))
 
     def mean_of(self, name: str, draws: Float[np.ndarray, "chain draw component ..."]) -> np.ndarray:
         return np.linalg.cholesky((draws @ draws.mT).mean((0, 1), float)) if name == "root" else draws.mean((0, 1))
@@ -109,11 +123,20 @@ class GaussianEmission(Emission):
         elif self.nonconjugate is not None:
             components = separate_priors(*self.nonconjugate, count, len(self.center))
         else:
-            components = conjugate_prior(hyper, count, len(self.center), self.order, self.diagonal)
+            components = conjugate_prior(hyper, count, len(self.center), self.diagonal, self.is_adaptive, self.order)
+        self.emit_points(view, tuple(x[component] for x in components), observed)
+
+    def emit_points(self, view: View, laws: Any, observed: bool) -> None:
+        """`laws` has each point's own mean, slopes and root."""
         values = self.values(view)
         units = self.center, self.scale, self.step
-        series = Series(tuple(x[component] for x in components), units, self.has_lags(view, values), ~np.isnan(values))
+        series = Series(laws, units, self.has_lags(view, values), ~np.isnan(values))
         numpyro.sample("values", series, obs=np.nan_to_num(values) if observed else None)
+        if observed and self.rounding is not None:
+            counted = ~np.isnan(values) & self.has_lags(view, values)[:, None]
+            counted = counted if self.diagonal else counted.any(1, keepdims=True)
+            precisions = (jnp.linalg.inv(laws[2]) ** 2).sum(1)
+            numpyro.factor("rounding_cost", -(counted * precisions * self.rounding).sum() / 2)
 
     def sites(self, components: Regressions | Normals) -> dict[str, Array]:
         if isinstance(components, Normals):
@@ -157,6 +180,12 @@ class GaussianEmission(Emission):
             gaps = (pattern, padded(patterns, True))
         filled: Any = np.nan_to_num(joint) * present[:, None]
         return Regression(self.order * size), Readings(filled, present, *gaps), present
+
+
+def means_and_deviations(gaussians: Gaussians) -> Variables:
+    deviation = np.sqrt(np.diagonal(gaussians.covariances, axis1=1, axis2=2))
+    names = value_names(gaussians.columns, deviation.shape[1])
+    return {"mean": Variable("value", names, gaussians.means), "deviation": Variable("value", names, deviation)}
 
 
 def deviations(values: Float[np.ndarray, "point value"]) -> Vector:

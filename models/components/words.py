@@ -18,7 +18,7 @@ from ..distributions.simplexes import LogDirichlet
 from ..priors.defaults import Defaults
 from ..priors.resolved import Resolved
 from ..priors.seeds import SeedWords, checked_seeds, resolved_seeds
-from .emission import Components, DrawHyper, Emission, Variables
+from .emission import ByColumn, Components, DrawHyper, Emission, Variable, Variables
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,7 +127,17 @@ class WordEmission(Emission):
         return table.rename_axis(index="label", columns="word")
 
     def variables(self, components: Topics) -> Variables:
-        return {"topics": (("word",), np.exp(components.log_topics))}
+        return {"topics": Variable("word", self.vocabulary, np.exp(components.log_topics))}
+
+    def observed(self, view: View) -> ByColumn:
+        return {"word": np.where(self.usable(view), self.values(view), np.nan)}
+
+    def replicated(self, rng: np.random.Generator, view: View, components: Topics, component: np.ndarray) -> ByColumn:
+        """All topics' cumulative weights lie end to end, so that one search serves every token."""
+        cumulative = np.exp(np.asarray(components.log_topics, float)).cumsum(1)
+        cumulative = cumulative / cumulative[:, -1:] + np.arange(len(cumulative))[:, None]
+        topic = component[view.holder(view.levels[0])]
+        return {"word": np.searchsorted(cumulative.ravel(), topic + rng.random(len(topic))) % len(self.vocabulary)}
 
     def mean_of(self, name: str, draws: Float[np.ndarray, "chain draw component word"]) -> np.ndarray:
         return np.log(np.exp(draws).mean((0, 1)) + 1e-37)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 from jax import lax
+from jax.scipy.special import betainc, betaln
 from jaxtyping import Array, ArrayLike, Bool, Float, Int, PRNGKeyArray
 from numpyro.distributions import Distribution, constraints
 
@@ -38,6 +39,54 @@ class Markov(Distribution):
 
     def log_prob(self, value: Int[Array, " unit"]) -> Float[Array, ""]:
         return self.log_moves[self.table, jnp.where(self.restarts, 0, jnp.roll(value, 1) + 1), value].sum()
+
+
+class SemiMarkov(Distribution):
+    """Runs whose lengths less 1 are negative binomial, and whose labels are a chain. A restart cuts a run short."""
+
+    pytree_data_fields = ("log_moves", "shapes", "log_chances", "restarts")
+    support = constraints.independent(constraints.nonnegative_integer, 1)
+
+    def __init__(
+        self,
+        log_moves: Float[Array, "label+1 label"],
+        shapes: Int[ArrayLike, " label"],
+        log_chances: Float[Array, "label 2"],
+        restarts: Bool[Array, " unit"],
+    ) -> None:
+        self.log_moves = log_moves
+        self.shapes = jnp.asarray(shapes)
+        self.log_chances = log_chances
+        self.restarts = restarts
+        super().__init__((), restarts.shape)
+
+    def sample(self, key: PRNGKeyArray, sample_shape: tuple[int, ...] = ()) -> Int[Array, "... unit"]:
+        def step(before: tuple[Array, Array], inputs: tuple[Array, Array]) -> tuple[tuple[Array, Array], Array]:
+            (label, left), (key, restart) = before, inputs
+            k_label, k_rate, k_length = jax.random.split(key, 3)
+            new = jax.random.categorical(k_label, self.log_moves[jnp.where(restart, 0, label + 1)])
+            rate = jax.random.gamma(k_rate, self.shapes[new]) * jnp.exp(-jnp.diff(self.log_chances[new])[0])
+            length = 1 + jax.random.poisson(k_length, jnp.minimum(rate, 1e9))
+            label, left = jnp.where(restart | (left == 0), jnp.stack([new, length]), jnp.stack([label, left]))
+            return (label, left - 1), label
+
+        def draw(key: PRNGKeyArray) -> Array:
+            nothing = jnp.zeros((), int)
+            return lax.scan(step, (nothing, nothing), (jax.random.split(key, len(self.restarts)), self.restarts))[1]
+
+        return draw_each(draw, key, sample_shape)
+
+    def log_prob(self, value: Int[Array, " unit"]) -> Float[Array, ""]:
+        opens = self.restarts | (value != jnp.roll(value, 1))
+        unit = jnp.arange(len(value))
+        stays = unit - lax.cummax(jnp.where(opens, unit, 0))
+        shape = self.shapes[value]
+        log_stay, log_advance = self.log_chances[value].T
+        log_whole = stays * log_stay + shape * log_advance - jnp.log(stays + shape) - betaln(stays + 1, shape)
+        log_cut = jnp.where(stays > 0, jnp.log(betainc(stays.clip(1) * 1.0, shape * 1.0, jnp.exp(log_stay))), 0)
+        log_lengths = jnp.where(jnp.roll(self.restarts, -1), log_cut, log_whole)
+        log_moves = self.log_moves[jnp.where(self.restarts, 0, jnp.roll(value, 1) + 1), value]
+        return log_moves.sum(where=opens) + log_lengths.sum(where=jnp.roll(opens, -1))
 
 
 class FromTopics(Distribution):

@@ -20,7 +20,7 @@ from stickzoo.inference import Prior
 def hyperparameter(name: str, prior: Prior, shape: tuple[int, ...] = ()) -> Float[Array, "..."]:
     """A site if the prior is a distribution, else the fixed number."""
     if not isinstance(prior, Distribution):
-        return jnp.full(shape, prior)
+        return jnp.full(shape or jnp.shape(prior), prior)
     return jnp.asarray(numpyro.sample(name, prior.expand(shape).to_event(len(shape))))
 
 

@@ -23,7 +23,10 @@ DEFAULTS = Defaults(
         "discount": ("Beta", 1.0, 3.0),
         "group_concentration": ("Gamma", 2.0, 1.0),
         "row_concentration": ("Gamma", 1.0, 0.01),  # of a Markov chain's rows, and of TSM's segments
+        "duration": ("LogNormal", math.log(10), 1.5),  # of a typical run, where durations are explicit
         "word_concentration": ("Gamma", 1.0, 10.0),
+        "shrinkage": ("Uniform", 0.0, 0.03),  # of Gaussians whose prior is learnt; more would favour small clusters
+        "dispersion": ("LogNormal", math.log(10), 1.5),  # of negative binomial counts
         "story_length": ("LogNormal", math.log(10), 1.0),
         "length_shape": ("LogNormal", math.log(3), 0.75),
         "subtopic_length_shape": ("Pareto", 4.0, 2.0),  # or short stories would do the passages' work
@@ -38,6 +41,7 @@ DEFAULTS = Defaults(
         "run_length": 10,  # a run is expected to last so many runs of the level below
         "spare_degrees": 3,  # a covariance has at least so many above the least
         "degrees_per_value": 2,
+        "tied_degrees": 100,  # times the least, at which learnt covariances are as good as tied
         "uses_per_seed_count": 10,
         "max_segment_length": 128,  # in TSM, unless the segments' numbers are known
         "epoch_concentration": 1,

@@ -11,6 +11,7 @@ class Resolved:
     sizes: dict[str, int] = field(default_factory=dict)
     priors: dict[str, Any] = field(default_factory=dict)  # by the names in the posterior; with bases and seeds
     units: dict[str, Any] = field(default_factory=dict)  # in which the priors on real values are stated
+    answers: dict[str, Any] = field(default_factory=dict)  # how the draws become clusters
 
     def __or__(self, other: Self) -> "Resolved":
-        return Resolved(self.sizes | other.sizes, self.priors | other.priors, self.units | other.units)
+        return Resolved(**{part: ours | getattr(other, part) for part, ours in vars(self).items()})

@@ -56,7 +56,7 @@ class Value(Settings):
     """A setting that is itself a few settings. Those left as None take the model's defaults."""
 
     def __init_subclass__(cls) -> None:
-        KINDS_OF_SETTING[cls.__name__] = cls
+        KINDS_OF_SETTING[_saved_name(cls)] = cls
 
     def __post_init__(self) -> None:
         if (concentration := getattr(self, "concentration", None)) is not None:
@@ -67,6 +67,11 @@ class Value(Settings):
         return f"{type(self).__name__}({', '.join(given)})"
 
 
+def _saved_name(kind: type) -> str:
+    """NumPyro's StudentT is a prior that files may hold, so ours has another name there."""
+    return str(vars(kind).get("_SAVED_AS", kind.__name__))
+
+
 def check_names(called: str, kind: str, given: Iterable[str], names: Sequence[str]) -> None:
     if unknown := [name for name in given if name not in names]:
         raise UnknownName(f"{called} has no {kind} {unknown[0]!r}; it has {', '.join(names)}")
@@ -74,19 +79,19 @@ def check_names(called: str, kind: str, given: Iterable[str], names: Sequence[st
 
 def encode(setting: Any, arrays: dict[str, Any] | None = None) -> Any:
     """A setting as JSON. What is too large for that goes into `arrays`."""
+    if hasattr(setting, "_to_arrays"):
+        return {"kind": type(setting).__name__, **setting._to_arrays({} if arrays is None else arrays)}
     match setting:
         case dist.Distribution():
             return taken_apart(setting)
         case Value():
-            return {"kind": type(setting).__name__, **{name: encode(x) for name, x in vars(setting).items()}}
+            return {"kind": _saved_name(type(setting)), **{name: encode(x) for name, x in vars(setting).items()}}
         case Seeds():
             return {"kind": "Seeds", **{name: encode(x) for name, x in setting._asdict().items()}}
         case np.ndarray():
             return {"kind": "array", "items": setting.tolist()}
         case Mapping():
             return {"kind": "mapping", "items": {key: encode(x) for key, x in setting.items()}}
-    if hasattr(setting, "_to_arrays"):
-        return {"kind": type(setting).__name__, **setting._to_arrays({} if arrays is None else arrays)}
     return setting
 
 

@@ -12,6 +12,12 @@ import numpy as np
 from stickzoo.data import Grouped, InputError
 from stickzoo.inference import Mesh
 
+from ..components.categories import Bernoulli
+from ..components.counts import Poisson
+from ..components.custom import Custom
+from ..components.fixed import Fixed
+from ..components.gaussian import Autoregressive, Gaussian, NonconjugateGaussian
+from ..components.rounding import resolutions
 from ..priors.checks import whole
 
 P = ParamSpec("P")
@@ -70,12 +76,21 @@ def in_common_units(mesh: Mesh, components: Any, data: Grouped) -> Any:
     """The components, with any prior that is scaled to the data scaled to that of every process."""
     if getattr(components, "seeds", None) and components.seed_strength is None:
         raise InputError("across processes, seeds need a seed_strength")
-    if not hasattr(components, "scale"):
+    if components._of_words or isinstance(components, Fixed | Custom):
         return components
+    if isinstance(components, Poisson | Bernoulli):
+        if components.mean is None:
+            raise InputError(f"across processes, {type(components).__name__} components need their mean")
+        return components
+    if not isinstance(components, Gaussian | Autoregressive | NonconjugateGaussian):
+        raise InputError(f"{type(components).__name__} components cannot be fitted across processes; fit in one")
     known = np.ma.masked_invalid(data.values)
     moments = [np.ma.filled(x, 0).tolist() for x in (known.count(0), known.mean(0), known.var(0))]
     counts, means, variances = np.array(mesh.gathered(moments)).swapaxes(0, 1)
     mean = np.average(means, 0, counts)
     deviation = np.sqrt(np.average(variances + (means - mean) ** 2, 0, counts))
     units = {"center": mean, "scale": np.where(deviation > 1e-13 * np.abs(mean), deviation, 1)}
+    if not isinstance(components, NonconjugateGaussian) and components.spread is None:
+        own = resolutions(data.values, units["scale"])
+        units["resolution"] = np.median(mesh.gathered(own.tolist()), axis=0)
     return components.replace(**{name: x for name, x in units.items() if getattr(components, name) is None})

@@ -11,6 +11,7 @@ import pandas as pd
 from jaxtyping import Array, Bool, Int, PRNGKeyArray
 
 from stickzoo.data import Grouped, InputError, View
+from stickzoo.inference import Mixtures
 from stickzoo.inference.engines.hierarchical import (
     Hyperparameters,
     Mixture,
@@ -99,11 +100,15 @@ class HierarchicalProblem:
         return {level - 1: self._in_sequence(np.asarray(labels), level - 1) for level, labels in given.items()}
 
     def sites(self, key: PRNGKeyArray, state: MixtureState) -> dict[str, Array]:
-        (scalars, weights, components), labels, _ = in_stick_order(*self.fitted, state)
+        (scalars, weights, components), labels, completed = in_stick_order(*self.fitted, state)
         found = scalars | self.emission.sites(jax.tree.map(lambda x: x[: self.components], components))
         for level, (log_rows, log_shared, *_) in weights.items():
             tables: dict[str, Any] = {"log_weights": log_rows, "log_shared_weights": log_shared, "label": labels[level]}
             found |= {named(name, level): x for name, x in tables.items()}
+        if (durations := weights[0].durations) is not None:
+            found |= {"duration_shape": durations.shape, "log_duration_chances": durations.log_chances}
+        if isinstance(self.target.mixture.family, Mixtures):
+            found["part"] = completed.part
         return found | (segment_sites(key, self.target.data, state.parameters) if self.limits else {})
 
     def dimensions(self) -> dict[str, tuple[str, ...]]:

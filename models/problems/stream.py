@@ -16,6 +16,7 @@ class Stream:
     view: View  # whose one level is the instances, and whose root is the epochs, if there are any
     vocabulary: tuple[str, ...]
     hidden: Bool[np.ndarray, " item"] | None = None
+    shuffle: int | None = None  # a seed, by which the instances are dealt anew to the epochs
 
     @classmethod
     def of(cls, data: Grouped, name: str, by_epoch: bool, documents: bool = False) -> Self:
@@ -46,7 +47,8 @@ class Stream:
 
     @cached_property
     def epoch(self) -> Int[np.ndarray, " instance"]:
-        return np.argsort(self._order)[self.view.owners()[0]]
+        epoch = np.argsort(self._order)[self.view.owners()[0]]
+        return epoch if self.shuffle is None else np.random.default_rng(self.shuffle).permutation(epoch)
 
     @cached_property
     def members(self) -> list[Int[np.ndarray, " _instance"]]:

@@ -1,4 +1,4 @@
-"""What the programs of `Chapters` and `Show` are written with. It shares no density with their engine."""
+"""What the programs of `Chapters` and `Show` are written with. Only a show's features come from their engine."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -92,6 +92,11 @@ def sticky(shared: Float[Array, " label"], stickiness: Float[Array, ""]) -> Floa
     return jnp.concatenate([shared[..., None, :], onward], -2)
 
 
+def elsewhere(shared: Float[Array, " label"]) -> Float[Array, "label+1 label"]:
+    """As `sticky`, for a chain in which no label follows itself."""
+    return shared * (1 - jnp.eye(len(shared) + 1, len(shared), -1))
+
+
 def labels(name: str, log_weights: LogWeights, units: int) -> Int[Array, " unit"]:
     """Independent labels, from one row for all or one for each."""
     return jnp.asarray(numpyro.sample(name, dist.Categorical(logits=log_weights).expand((units,)).to_event(1)))

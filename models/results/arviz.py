@@ -1,4 +1,4 @@
-"""What ArviZ gets beyond the file's own groups: the kept draws aligned, and their pointwise log likelihood."""
+"""What ArviZ gets beyond the file's own groups: aligned draws, their pointwise likelihood and replicated data."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,7 +7,7 @@ import numpy as np
 
 
 class Group(NamedTuple):
-    """Its arrays lead with the chain and the draw."""
+    """Its arrays lead with the chain and the draw, unless they are the observed data."""
 
     variables: dict[str, tuple[tuple[str, ...], np.ndarray]]  # by name: the other dimensions, and the values
     coordinates: dict[str, Any]
@@ -19,6 +19,8 @@ def with_groups(tree: Any, groups: Mapping[str, Group]) -> Any:
     import xarray
 
     for name, (variables, coordinates) in groups.items():
-        dataset = xarray.Dataset({k: (("chain", "draw", *dims), x) for k, (dims, x) in variables.items()}, coordinates)
-        tree[name] = dataset.assign_coords({k: np.arange(dataset.sizes.get(k, 0)) for k in ("chain", "draw")})
+        leading = () if name == "observed_data" else ("chain", "draw")
+        dataset = xarray.Dataset({k: ((*leading, *dims), x) for k, (dims, x) in variables.items()}, coordinates)
+        dataset = dataset.assign_coords({k: np.arange(dataset.sizes.get(k, 0)) for k in leading})
+        tree[name] = dataset.merge(tree[name].to_dataset(), join="exact") if name in tree.children else dataset
     return arviz.InferenceData.from_datatree(tree) if arviz.__version__.startswith("0.") else tree

@@ -4,12 +4,13 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import pandas as pd
 
-from stickzoo.data import Grouped, InputError, Texts, notify
+from stickzoo.data import Grouped, InputError, NotSettled, Texts, notify
 from stickzoo.inference import Draws, Report
 
 from ..components.gaussians import Gaussians
@@ -20,8 +21,12 @@ from ..problems.running import checked_options, driving
 from ..problems.stream import joined
 from ..storage import schema
 from .arviz import Group, with_groups
+from .assigning import assigned, with_index_noticed
+from .hierarchical.posterior import HierarchicalPosterior
 from .score import HeldOut, Score, held_out_score
+from .sensitivity import refitted
 from .summary import Summary, summarised
+from .tables import spelt, top_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -81,23 +86,136 @@ class Fit:
             The rows in input order: their groups' ids, `label`, any `label_2` and `label_3` of the levels above, and
                 each label's probability.
         """
-        return self._posterior.labels(new, level)
+        return with_index_noticed(self._posterior.labels(new, level), self.data if new is None else new)
+
+    def assign(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Put the labels beside a table's own columns, row for row, whatever its index.
+
+        Args:
+            frame: The fitted table. If the fit knows its columns' names, it may be any table with those columns.
+
+        Returns:
+            A copy, with the labels and their probabilities. Where it has a `label` already, ours is `fitted_label`.
+        """
+        return assigned(self, frame)
 
     def segments(self, new: Texts | None = None) -> pd.DataFrame:
         """List the segments of a sequence model, a row each, in the fitted data or in `new` data."""
         return self._posterior.segments(new)
 
-    def topics(self) -> pd.DataFrame:
-        """The word distribution of each `label`: clusters x vocabulary, rows summing to 1."""
-        return self._posterior.topics()
+    def transitions(self, *, level: int | None = None) -> pd.DataFrame:
+        """For a model with a chain: the share of each label's steps that each label follows, over drawn paths.
+
+        Args:
+            level: The chain's level, where 1 is the datapoints. By default the lowest.
+
+        Returns:
+            A square table, with a row for each `label` and a column for the `next`. Each row sums to 1.
+        """
+        return self._of_the_zoo("transitions").paths(None, level).transitions()
+
+    def durations(self, *, level: int | None = None) -> pd.DataFrame:
+        """For a model with a chain: how many steps each label lasts, on average.
+
+        Args:
+            level: The chain's level, where 1 is the datapoints. By default the lowest.
+
+        Returns:
+            A row for each label: its mean `duration`, that mean's 90% interval, and its number of `runs`.
+        """
+        return self._of_the_zoo("durations").paths(None, level).durations()
+
+    def changes(self, new: Texts | None = None, *, level: int | None = None) -> pd.DataFrame:
+        """For a model with a chain: the probability that each step's label differs from the one before.
+
+        Args:
+            new: Other data, in any form that the model fits. By default the fitted data.
+            level: The chain's level, where 1 is the datapoints. By default the lowest.
+
+        Returns:
+            The steps in input order: their groups' ids, and `change`, which is missing where a sequence starts.
+        """
+        return self._of_the_zoo("changes").changes(new, level)
+
+    def forecast(self, steps: int, new: Texts | None = None, *, coverage: float = 0.9) -> pd.DataFrame:
+        """For a model with a chain: predict what follows each sequence.
+
+        Args:
+            steps: How far ahead.
+            new: Other sequences to go on from. By default the fitted ones.
+            coverage: Of the predictive intervals.
+
+        Returns:
+            A row for each sequence and `step` ahead: its likeliest `label`, each label's probability, and for each
+                column of numbers the `_mean`, `_low` and `_high` of its prediction.
+        """
+        if not (isinstance(coverage, Real) and 0 < coverage < 1):
+            raise InputError(f"coverage lies between 0 and 1, such as 0.9, not {coverage!r}")
+        return self._of_the_zoo("forecast").forecast(new, whole("steps", steps, 1), coverage)
+
+    def topics(self, *, whole_words: bool = False) -> pd.DataFrame:
+        """The word distribution of each `label`: clusters x vocabulary, rows summing to 1.
+
+        Args:
+            whole_words: Name each column by its word's commonest spelling. By default the names are the stems, by
+                which `Fixed` matches them.
+        """
+        topics = self._posterior.topics()
+        return (
+            topics.set_axis(pd.Index(spelt(self.data, topics.columns), name="word"), axis=1) if whole_words else topics
+        )
+
+    def top_words(self, count: int = 10) -> pd.DataFrame:
+        """Each topic's `count` likeliest words, as they are most often written, with their probabilities."""
+        return top_words(self.topics(), self.data, whole("count", count, 1))
+
+    def coherence(self, words: int = 10) -> pd.Series:
+        """For topics of the zoo: whether each one's heaviest words are used together in the fitted documents.
+
+        Args:
+            words: How many of each topic's count.
+
+        Returns:
+            By `label`, the mean NPMI of pairs of them in windows of ten words: from -1 for never, through 0 for chance,
+                to 1 for always. Counts keep no order, so there a window is a whole document.
+        """
+        return self._of_the_zoo("coherence").coherence(whole("words", words, 2))
+
+    def best_documents(self, count: int = 5) -> pd.DataFrame:
+        """For topics of the zoo: the `count` texts that each fills most. A very short one needs a larger share.
+
+        Returns:
+            By `label`, the best first: each text's ids, the topic's `share` of it, its `words` and its `text`.
+        """
+        return self._of_the_zoo("best_documents").best_documents(whole("count", count, 1))
+
+    def shares(self) -> pd.DataFrame:
+        """For a Gibbs fit of the zoo: a row for each group and `label`, with its `share` and a 90% interval.
+
+        The interval is for the share behind the group's datapoints, which it takes to be independent.
+        """
+        return self._of_the_zoo("shares").shares()
 
     def components(self) -> pd.DataFrame | Gaussians:
-        """What each `label` emits, for `Fixed`: the topics, or the Gaussians' means and covariances."""
+        """What each `label` emits: the topics or the `Gaussians`, which `Fixed` takes, or a table of parameters."""
         return self._posterior.components()
 
     def clusters(self) -> pd.DataFrame:
         """One row per `label` in use: its share of the datapoints, and its key words or its means."""
         return self._posterior.clusters()
+
+    def cluster_count(self, *, level: int = 1) -> pd.Series:
+        """For a Gibbs fit of the zoo: the posterior of the number of clusters, of which `clusters` lists the answer's.
+
+        A draw's clusters count if they are in the answer, or hold at least 1% of the units and two of them.
+
+        Args:
+            level: The level that is clustered, where 1 is the datapoints.
+
+        Returns:
+            Each number's probability.
+        """
+        return self._of_the_zoo("cluster_count").cluster_count(level)
 
     def probabilities(
         self, new: Texts | None = None, *, level: int | None = None, of: int = 1, filtered: bool = False
@@ -113,7 +231,8 @@ class Fit:
         Returns:
             The rows of `labels`, with a column for each label.
         """
-        return self._posterior.probabilities(new, level, of, filtered)
+        found = self._posterior.probabilities(new, level, of, filtered)
+        return with_index_noticed(found, self.data if new is None else new)
 
     def score(self, new: Texts) -> Score:
         """Hide a fifth of each group in the `new` data, and predict those datapoints from the rest.
@@ -123,13 +242,17 @@ class Fit:
         """
         return held_out_score(self._posterior, new)
 
-    def plot(self, groups: Sequence[Any] | None = None, *, kind: str = "clusters") -> "Figure":
+    def plot(
+        self, groups: Sequence[Any] | None = None, *, kind: str = "clusters", columns: Sequence[str] | None = None
+    ) -> "Figure":
         """Draw the fit.
 
         Args:
             groups: The ids of the groups to show. By default the first few.
             kind: "clusters", or for the zoo "shares" (each group's use of the clusters, with intervals) or "together"
                 (how often two units share a cluster).
+            columns: The values to draw, by name or by place. By default, points of more than two values are projected
+                so that the clusters lie apart, and a sequence shows its first four.
 
         Returns:
             A Matplotlib figure.
@@ -137,6 +260,10 @@ class Fit:
         other = getattr(self._posterior, "other_plot", None)
         if kind not in (kinds := ["clusters", *(["shares", "together"] if other else [])]):
             raise InputError(f"this model has no plot {kind!r}; it has {', '.join(kinds)}")
+        if columns is not None and kind != "clusters":
+            raise InputError(f"the plot {kind!r} shows no columns; leave them out")
+        if columns is not None:
+            return self._of_the_zoo("columns").plot(groups, columns)
         return other(kind, groups) if other and kind != "clusters" else self._posterior.plot(groups)
 
     def cues(self) -> pd.DataFrame:
@@ -148,6 +275,38 @@ class Fit:
     def flows(self) -> pd.DataFrame:
         """For a fit of epochs: how many instances of each `label` have each `origin`, a label of the epoch before."""
         return self._of_epochs("flows")._posterior.flows()
+
+    def events(self, *, supported_only: bool = True, progress: bool | Report = True) -> pd.DataFrame:
+        """For a fit of epochs: the splits, merges and endings that the data supports. See docs/track.md.
+
+        The first call fits the data 13 times more: 9 with its epochs shuffled, and 4 from other seeds.
+
+        Args:
+            supported_only: If false, list every apparent event, with a column that says which are `supported`.
+            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
+
+        Returns:
+            A row for each: its `kind`, the first `epoch` after it, and the labels and features `before` and `after`.
+                `change` is its size in standard errors, `by_chance` the most that shuffled time gave, and `restarts`
+                the share of other seeds that found it.
+        """
+        table: pd.DataFrame = self._of_epochs("events")._posterior.events(progress)
+        return table[table["supported"]].drop(columns="supported").reset_index(drop=True) if supported_only else table
+
+    def sensitivity(self, priors: Mapping[str, Any] | None = None, *, progress: bool | Report = True) -> pd.DataFrame:
+        """For the zoo: fit the data again under other priors, and show how the datapoints' clusters change.
+
+        Args:
+            priors: By a name of your own: a dict of the model's settings to change, or a whole model of the same
+                kind. By default four to eight, to either side of the fit's priors on weights and components.
+            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
+
+        Returns:
+            A row for this fit and one for each prior: the number of `clusters` with its 90% interval, the
+                `adjusted_rand` index with this fit's labels, and the `verdict` on convergence.
+        """
+        self._of_the_zoo("sensitivity")
+        return refitted(self, priors, progress)
 
     def measures(self, polarity: Mapping[str, float] | None = None) -> pd.DataFrame:
         """For TMM, MM and PLSA: each cluster's co-occurrence level, unsmoothness and homogeneity. Take their `mean()`.
@@ -187,6 +346,11 @@ class Fit:
             draws = engine.extended(target, self._draws, engine.em(target, driver, **options))
         return Fit(self.model, problem.data, problem, draws)._announced()
 
+    def _of_the_zoo(self, verb: str) -> HierarchicalPosterior:
+        if not isinstance(self._posterior, HierarchicalPosterior):
+            raise InputError(f"{verb} is for fits of the zoo, such as DPMM, HDP and HDPHMM")
+        return self._posterior
+
     def _of_epochs(self, verb: str) -> Any:
         if not isinstance(self._problem, EpochProblem):
             raise InputError(f"{verb} is for fits of TMM, MM and PLSA")
@@ -197,7 +361,7 @@ class Fit:
         if hasattr(self._posterior, "summary"):  # it has no chains to judge
             return self._posterior.summary(self.model._name)
         heading = f"{self.model._printed(self._problem.resolved)}\n{self.data}"
-        return summarised(heading, self._problem, self._draws, self._posterior.headline(), self._posterior.notices())
+        return summarised(heading, self._problem, self._draws, self._posterior)
 
     def resume(self, draws: int = 100, *, progress: bool | Report = True) -> "Fit":
         """Go on sampling, with the draws that an unbroken run would have made.
@@ -223,13 +387,15 @@ class Fit:
     def to_arviz(self) -> Any:
         """The draws with named dimensions: a DataTree for ArviZ 1, or InferenceData for ArviZ 0.
 
-        A Gibbs fit also has the groups `aligned_draws` and `log_likelihood`, of the draws that it kept, unless it is
-        of TMM, MM or PLSA.
+        A Gibbs fit also has the groups `aligned_draws` and `log_likelihood`, unless it is of TMM, MM or PLSA. One of
+        the zoo has `posterior_predictive` too, and if it is small, its components in `posterior`. For those, the first
+        call makes again the draws that the fit did not keep. See docs/compare.md.
         """
-        groups: dict[str, Group] = (
-            getattr(self._posterior, "for_arviz", dict)() if self._draws.method == "gibbs" else {}
-        )
-        return with_groups(schema.to_tree(self.model, self._problem, self._draws), groups)
+        draws = self._draws
+        groups: dict[str, Group] = getattr(self._posterior, "for_arviz", dict)() if draws.method == "gibbs" else {}
+        if "posterior" in groups:  # on another machine the same seed gives other draws, and all must be of one run
+            draws = replace(draws, traces=self._of_the_zoo("to_arviz").every_draw.traces)
+        return with_groups(schema.to_tree(self.model, self._problem, draws), groups)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one netCDF file at `path`, which `stickzoo.load` and ArviZ open. It includes the data."""
@@ -243,6 +409,9 @@ class Fit:
         """Warn of whatever limits a new fit."""
         for notice in self._posterior.notices():
             notify(notice)
+        settling = getattr(self._posterior, "settling", None)
+        if settling and self._draws.method == "gibbs" and settling.fault:
+            notify(f"not settled: {settling.fault}", NotSettled)
         return self
 
     def __repr__(self) -> str:

@@ -71,7 +71,7 @@ def held_out_score(posterior: Any, new: Any, ahead: bool = False) -> Score:
 
 
 def group_seed(name: object) -> int:
-    """A seed that depends on a group's id alone, so that no result depends on which groups come with it."""
+    """A seed that depends on a group's key alone, so that no result depends on which groups come with it."""
     return zlib.crc32(str(name).encode())
 
 
@@ -81,7 +81,7 @@ def hidden_points(name: object, points: int) -> Bool[np.ndarray, " point"]:
 
 
 def hidden_fifths(view: View) -> Bool[np.ndarray, " item"]:
-    names = view.names(view.outermost)
+    names = view.keys(view.outermost)
     sizes = np.bincount(view.holder(view.outermost)[view.is_value], minlength=len(names))
     return view.items(np.concatenate(list(map(hidden_points, names, sizes.tolist()))), False)
 

@@ -1,9 +1,11 @@
 """What a fit prints."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from textwrap import fill
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from stickzoo.evaluation import diagnose, verdict
@@ -19,6 +21,8 @@ class Summary:
     Attributes:
         table: A row for each quantity that does not depend on the labels' order, with R-hat and ESS for Gibbs sampling.
         verdict: Whether the chains can be trusted, in words.
+        stability: For the zoo, by `label`: how alike the chains found that cluster or topic, from 0 to 1. From 0.8
+            it counts as stable.
 
     Example:
         >>> import stickzoo as sz
@@ -30,6 +34,7 @@ class Summary:
     table: pd.DataFrame
     verdict: str
     _heading: str
+    stability: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
 
     def __repr__(self) -> str:
         table = [] if self.table.empty else [self.table.to_string(float_format=_short, na_rep="-")]
@@ -44,7 +49,28 @@ def _short(x: float) -> str:
     return f"{x:,.0f}" if abs(x) >= 100 else f"{x:.2f}"
 
 
-def summarised(heading: str, problem: Problem, draws: Draws, headline: str, notices: list[str]) -> Summary:
+def interval(counts: np.ndarray) -> tuple[int, int]:
+    """The middle 90% of whole numbers."""
+    low, high = np.quantile(counts, [0.05, 0.95], method="nearest")
+    return int(low), int(high)
+
+
+def summarised(heading: str, problem: Problem, draws: Draws, posterior: Any) -> Summary:
+    """The zoo's `posterior` also judges the chains' partitions."""
+    chains, length = draws.shape
+    run = f"gibbs, {chains} chain(s) x {length} draws" if draws.method == "gibbs" else f"{draws.method}, {length} steps"
+    heading = f"{heading}\n{run}, seed {draws.seed}: {posterior.headline()}"
+    notes = "".join(f" Note: {notice}." for notice in posterior.notices())
+    if draws.method != "gibbs":
+        table = pd.DataFrame({"last": {name: float(x[0, -1]) for name, x in _scalars(problem, draws).items()}})
+        return Summary(table, f"A point estimate: its probabilities understate the doubt.{notes}", heading)
+    if settling := getattr(posterior, "settling", None):
+        return Summary(settling.table_with_counts, settling.verdict + notes, heading, settling.stability)
+    table = diagnose(_scalars(problem, draws))
+    return Summary(table, verdict(table, length, draws.share_a_start) + notes, heading)
+
+
+def _scalars(problem: Problem, draws: Draws) -> dict[str, np.ndarray]:
     traces = {}
     for name, trace in sorted(draws.traces.items(), key=lambda item: (item[0] == "log_likelihood", item[0])):
         if trace.ndim == 2:
@@ -52,14 +78,4 @@ def summarised(heading: str, problem: Problem, draws: Draws, headline: str, noti
         else:
             entries = problem.coordinates()[problem.dimensions()[name][0]]
             traces |= {f"{name}[{entry}]": trace[..., i] for i, entry in enumerate(entries)}
-    chains, length = draws.shape
-    if draws.method == "gibbs":
-        table = diagnose(traces)
-        run = f"gibbs, {chains} chain(s) x {length} draws"
-        judged = verdict(table, length)
-    else:
-        table = pd.DataFrame({"last": {name: float(trace[0, -1]) for name, trace in traces.items()}})
-        run = f"{draws.method}, {length} steps"
-        judged = "A point estimate: its probabilities understate the doubt."
-    notes = (f"Note: {notice}." for notice in notices)
-    return Summary(table, " ".join([judged, *notes]), f"{heading}\n{run}, seed {draws.seed}: {headline}")
+    return traces

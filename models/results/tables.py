@@ -1,11 +1,13 @@
 """What the tables of every model share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from jaxtyping import Float
+
+from stickzoo.data import Grouped
 
 
 def with_ids(ids: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
@@ -17,3 +19,17 @@ def key_words(weights: Float[np.ndarray, " word"], spellings: Sequence[str], cou
     """Up to `count` of the heaviest words, each at `least` that share of the first. Ties go to the earlier word."""
     top = np.argsort(-weights, stable=True)[:count]
     return ", ".join(spellings[word] for word in top if weights[word] >= least * weights[top[0]])
+
+
+def spelt(data: Grouped, stems: Iterable[str]) -> list[str]:
+    """Each as the data most often writes it."""
+    spelling = dict(zip(data.vocabulary or (), data._spellings or (), strict=False))
+    return [spelling.get(stem, stem) for stem in stems]
+
+
+def top_words(topics: pd.DataFrame, data: Grouped, count: int) -> pd.DataFrame:
+    weights = topics.to_numpy()
+    top = np.argsort(-weights, stable=True)[:, :count]
+    words = np.array(spelt(data, topics.columns), object)
+    columns = {"word": words[top].ravel(), "probability": np.take_along_axis(weights, top, 1).ravel()}
+    return pd.DataFrame(columns, topics.index.repeat(top.shape[1])).reset_index()

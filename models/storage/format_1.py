@@ -1,6 +1,7 @@
 """Format 1 saved None for a default. This is what None stood for then, and it is never edited."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 from stickzoo.data import Grouped
@@ -46,6 +47,6 @@ _DEFAULTS = Defaults(
 
 def resolved_as_then(model: Any, data: Grouped, draws: Draws) -> Resolved:
     """The numbers of clusters are read from the shapes of the draws."""
-    resolved = model._resolve(data, _DEFAULTS)
+    resolved = replace(model._resolve(data, _DEFAULTS), answers={})
     levels = [name.removeprefix("clusters") for name in resolved.sizes if name.startswith("clusters")]
     return resolved | Resolved({f"clusters{m}": draws.thinned[f"log_weights{m}"].shape[-1] for m in levels})

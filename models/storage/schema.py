@@ -19,7 +19,7 @@ from . import format_1
 if TYPE_CHECKING:
     from xarray import DataTree
 
-FORMAT = 2
+FORMAT = 3
 
 
 def to_tree(model: Settings, problem: Problem, draws: Draws) -> "DataTree":
@@ -53,6 +53,7 @@ def to_tree(model: Settings, problem: Problem, draws: Draws) -> "DataTree":
             "posterior_means": group(draws.means, "chain"),
             "thinned_draws": group(draws.thinned, "chain", "draw"),
             "last_state": group(draws.state, "chain"),
+            **({"first_state": group(draws.first, "chain")} if draws.first else {}),
             "constant_data": xarray.Dataset(variables | large),
         }
     )
@@ -63,8 +64,11 @@ def write(tree: "DataTree", path: Path) -> None:
         tree.to_netcdf(draft, engine="h5netcdf")
 
 
-def read(path: Path, kinds: Mapping[str, Any]) -> tuple[Any, Problem, Draws]:
-    """The model, which is of one of the `kinds`, the problem that was fitted, and the draws."""
+def read(path: Path, kinds: Mapping[str, Any], components: Any = None) -> tuple[Any, Problem, Draws]:
+    """The model, which is of one of the `kinds`, the problem that was fitted, and the draws.
+
+    No file holds `Custom` components, so those are given.
+    """
     import xarray
 
     if not path.is_file():
@@ -87,8 +91,14 @@ def read(path: Path, kinds: Mapping[str, Any]) -> tuple[Any, Problem, Draws]:
             means=groups.get("posterior_means", {}),
             thinned=groups["thinned_draws"],
             state=groups["last_state"],
+            first=groups.get("first_state", {}),
         )
-        model = kinds[name](**{name: decode(saved, constant) for name, saved in settings["arguments"].items()})
+        arguments = settings["arguments"]
+        if components is not None:
+            if (arguments.get("components") or {}).get("kind") != "Custom":
+                raise InputError(f"{path} holds its own components; open it without components=")
+            arguments = arguments | {"components": components}
+        model = kinds[name](**{name: decode(saved, constant) for name, saved in arguments.items()})
         data = from_archive(constant, settings["data"])
         if attributes["stickzoo_format"] == 1:
             resolved = format_1.resolved_as_then(model, data, draws)

@@ -27,7 +27,8 @@ _OF_GIBBS = {"chains", "warmup", "draws", "keep"}
 _OF_OTHERS = {"steps", "tol"}
 _FEWEST_GROUPS = 5
 _BLOCKS = 20
-_VERDICTS = ("Not settled", "Too short to judge", "Settled, but rough", "Settled", "A point estimate")  # worst first
+# The worst is first.
+_VERDICTS = ("Not settled", "Too short to judge", "Not checked", "Settled, but rough", "Settled", "A point estimate")
 
 Entry = tuple[Any, dict[str, Any]]  # a model, and the options of its fit
 
@@ -82,10 +83,9 @@ def compare(
         ['two', 'one']
     """
     entries = _entries(models, options)
-    grouped = as_points(data)
+    grouped = _read([model for model, _ in entries.values()], data)
     folds = None if folds is None else whole("folds", folds, 2)
-    for name, (model, _) in entries.items():
-        _as_model(name, _check, model, grouped)  # before any is fitted
+    _check_alike({name: _as_model(name, _modelled, model, grouped) for name, (model, _) in entries.items()})
     ahead = any(is_autoregressive(model.components) for model, _ in entries.values())
 
     rows = []
@@ -152,15 +152,33 @@ def _as_model(name: str, action: Any, *arguments: Any) -> Any:
     for warning in caught:
         if warning.category is Interrupted:
             raise KeyboardInterrupt
-        if warning.category is not Notice:
+        if not issubclass(warning.category, Notice):
             warnings.warn(warning.message, stacklevel=3)
         elif "ignores the groups" not in str(warning.message):  # as a baseline is meant to
-            notify(f"{name}: {warning.message}")
+            notify(f"{name}: {warning.message}", warning.category)
     return result
 
 
-def _check(model: Any, data: Grouped) -> None:
-    model._problem(model._read(data))
+def _read(models: list[Any], data: Any) -> Grouped:
+    """Integers and matrices are read as the models that say what they take would read them."""
+    takes_words = {model._takes_words for model in models} - {None}
+    return as_points(data, of_words=takes_words.pop() if len(takes_words) == 1 else None)
+
+
+def _modelled(model: Any, data: Grouped) -> set[str]:
+    """The columns that it scores. This also refuses what cannot be fitted, before anything is."""
+    problem = model._problem(model._read(data))
+    return set() if data.vocabulary is not None else set(problem.emission.observed(problem.view))
+
+
+def _check_alike(modelled: Mapping[str, set[str]]) -> None:
+    (first, like), *others = modelled.items()
+    for name, columns in others:
+        if differing := sorted(columns ^ like):
+            raise InputError(
+                f"{first} and {name} cannot be compared: only one of them scores {', '.join(differing)}; give both the "
+                "same covariates and exposure, or in Mixed give those columns a family too"
+            )
 
 
 def _tried(entry: Entry, train: Grouped, held: Grouped, seed: int, ahead: bool) -> tuple[Fit, Score, dict[str, Any]]:
@@ -170,6 +188,8 @@ def _tried(entry: Entry, train: Grouped, held: Grouped, seed: int, ahead: bool) 
     traces = fit._draws.traces
     used = traces.get("clusters", traces.get("stories"))
     clusters = fit.model.clusters if used is None else np.median(used) if fit._draws.method == "gibbs" else used[0, -1]
+    if hasattr(fit._posterior, "count"):
+        clusters = fit._posterior.count(0)
     score = held_out_score(fit._posterior, held, ahead)
     return fit, score, {"clusters": float(clusters), "seconds": seconds, "verdict": fit.summary().verdict.split(":")[0]}
 

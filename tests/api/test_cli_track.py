@@ -27,7 +27,9 @@ def run(line, status=0):
 
 def test_opinions_are_tracked_and_the_fit_takes_new_rows():
     shown = run(f"track rows.csv {TRACK} --polarity sign --out out.csv --save fit.nc")
-    assert "16 clusters in 4 epochs, 1 split(s), 1 merge(s), 0 ending(s)" in shown
+    assert shown.startswith("The data supports 2 of 2 apparent splits, merges and endings.\n2026-03-14: [")
+    assert (shown.count("] split into ["), shown.count("] merged into [")) == (1, 1)
+    assert "16 clusters in 4 epochs" in shown
     assert "homogeneity" in shown
     written = pd.read_csv("out.csv")
     assert list(written) == ["author", "epoch", "cluster", "origin"]

@@ -36,7 +36,7 @@ def test_models_are_listed_with_their_strings():
 
 
 def test_a_table_is_fitted_labelled_and_scored():
-    assert "or more): 4" in run(
+    assert ": 4 cluster(s)" in run(
         "fit GMM points.csv --groups site --values x,y --set clusters=4 --set method=em --out fit.nc"
     )
     labels = pd.read_csv(io.StringIO(run("label fit.nc european.csv")))
@@ -84,7 +84,7 @@ def test_settings_are_written_as_in_python():
         ("fit dpmm points.csv --values x --set weights=open('x')", "no prior or family 'open'"),
         ("fit dpmm points.csv --values x --set weights=DP(1,2,3)", "cannot read"),
         ("fit dpmm points.csv --values x,z", "missing column 'z'"),
-        ("fit dpmm points.csv --values site", "not a number"),
+        ("fit dpmm points.csv --values site --set components=Gaussian()", "holds categories"),
         ("fit dpmm points.csv --values x --text site", "either values or text"),
         ("fit ndp points.csv --values x --out fit.nc", "needs 2 levels"),
     ],
@@ -106,7 +106,7 @@ def test_a_string_stands_for_a_name_and_a_mask_comes_from_a_table():
     Path("mask.csv").write_text("Who may use what\na;b;Site\n1;0;007\n\n1;1;NA\n", encoding="utf-8")
     model, options = model_and_options("c-f;g-p;n", ["mask=mask.csv", "draws=3"], ["site"])
     assert (model, options) == (sz.from_dos("C-F;G-P;N", mask={"007": [1, 0], "NA": [1, 1]}), {"draws": 3})
-    assert "or more): 4" in run("fit C;P points.csv --groups site --values x,y --set clusters=4 --set method=em")
+    assert ": 4 cluster(s)" in run("fit C;P points.csv --groups site --values x,y --set clusters=4 --set method=em")
 
 
 @pytest.mark.parametrize(

@@ -117,10 +117,10 @@ def test_lists_of_tokens_are_documents_of_those_words_in_order():
 
 
 def test_a_column_of_whole_numbers_is_not_taken_for_words_in_silence():
-    with pytest.warns(sz.Notice, match="read as word ids.*floats.*from_counts"):
+    with pytest.warns(sz.Notice, match=r"read as word ids.*sz\.Poisson\(\).*floats"):
         as_points(pd.Series([70, 72, 95]))
 
 
 def test_a_table_of_counts_is_told_how_to_be_read():
     with pytest.raises(sz.InputError, match=r"Grouped\.from_counts"):
-        sz.LDA(2).fit(pd.DataFrame({"goats": [2, 0], "banks": [0, 3]}))
+        sz.NDP().fit(pd.DataFrame({"goats": [2, 0], "banks": [0, 3]}))

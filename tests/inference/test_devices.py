@@ -26,12 +26,13 @@ def environment(devices):
 @pytest.mark.parametrize(
     ("check", "case"),
     [
-        ("geweke", "hdp"),
+        pytest.param("geweke", "hdp", marks=[pytest.mark.slow, pytest.mark.proof]),
         ("named_device", "gmm"),
         *slow("named_device", "news"),
         *slow("em", "gmm", "hdphmm"),
         *slow("geweke", "gmm", "dpmm", "hdphmm", "ndp", "ladp", "tsm", "stm", "owned", "news"),
         *slow("fit", "hdp", "news"),
+        *slow("family", "mixed", "custom"),
     ],
 )
 def test_four_devices(check, case):

@@ -117,7 +117,9 @@ def faults(model, step=None, chains=32, sweeps=300, laid_out=None):
     return geweke_faults(direct, jax.tree.map(lambda *x: np.stack(x, axis=1), *found))
 
 
-@pytest.mark.parametrize("model", [NEW, RECURRING], ids=["new", "recurring"])
+@pytest.mark.parametrize(
+    "model", [NEW, pytest.param(RECURRING, marks=[pytest.mark.slow, pytest.mark.proof])], ids=["new", "recurring"]
+)
 def test_a_sweep_keeps_the_joint(model):
     assert faults(model) == []
 

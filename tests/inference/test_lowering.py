@@ -5,6 +5,8 @@ from functools import partial
 
 import jax
 import numpy as np
+import numpyro.distributions as dist
+import pandas as pd
 import pytest
 from serial import serial_scatters
 
@@ -22,6 +24,8 @@ TEXT = sz.Grouped.from_arrays(RNG.integers(9, size=1200), [STEP // 300, STEP // 
 DOCUMENTS = sz.Grouped.from_arrays(TEXT.values, [STEP // 300])
 TRACES = sz.Grouped.from_arrays(RNG.normal(size=(1200, 2)), [STEP // 600, STEP // 300])
 COUNTS = sz.Grouped.from_counts(RNG.integers(3, size=(12, 4)), {"epoch": STEP[:12] // 6})
+TABLE = pd.DataFrame({"x": RNG.normal(size=1200), "n": RNG.poisson(3, 1200), "kind": RNG.choice(list("abc"), 1200)})
+MIXED = sz.Mixed({"n": sz.NegativeBinomial()}, numbers=sz.StudentT())
 GIBBS = {"warmup": 0, "init": "all"}
 CASES = {
     "gmm": (sz.GMM(3, components=sz.NonconjugateGaussian()), TRACES, GIBBS),
@@ -29,6 +33,13 @@ CASES = {
     "dpmm": (sz.DPMM(3, weights=sz.PitmanYor()), TRACES, GIBBS),
     "hdphmm": (sz.HDPHMM(3, components=sz.Autoregressive()), TRACES, GIBBS),
     "hdphmm by em": (sz.HDPHMM(3), TRACES, {"method": "em", "init": "all"}),
+    "mixed": (sz.DPMM(3, components=MIXED), TABLE, GIBBS),
+    "mixed by em": (
+        sz.GMM(3, components=MIXED.replace(columns=None, numbers=sz.StudentT(spread=1))),
+        TABLE,
+        {"method": "em", "init": "all"},
+    ),
+    "custom": (sz.GMM(3, components=sz.Custom({"loc": dist.Normal(0, 1)}, dist.Laplace)), TABLE[["x"]], GIBBS),
     "lda": (sz.LDA(3), DOCUMENTS, GIBBS),
     "hdp": (sz.HDP(3), DOCUMENTS, GIBBS),
     "hdp by cvb": (sz.HDP(3), DOCUMENTS, {"method": "cvb", "init": "all"}),

@@ -133,7 +133,10 @@ def faults(chains=32, sweeps=300):
     return geweke_faults(direct, jax.tree.map(lambda *x: np.stack(x, axis=1), *found))
 
 
-@pytest.mark.parametrize("sweeps", [300, pytest.param(3000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    "sweeps",
+    [pytest.param(300, marks=[pytest.mark.slow, pytest.mark.proof]), pytest.param(3000, marks=pytest.mark.slow)],
+)
 def test_a_sweep_keeps_the_joint(sweeps):
     assert faults(sweeps=sweeps) == []
 

@@ -53,6 +53,7 @@ CASES = {
     "mlchdp": (sz.MLCHDP(2, components=sz.Gaussian("diagonal", **PRIOR), **SOFT), reals(OUTER, INNER)),
     "ladp": ladp("BE-BE-CE"),
 }
+CASES["semi-markov"] = sz.HDPHMM(3, semi_markov=True, duration=2.5, components=WORDS, **SOFT), words(OUTER)
 CASES["a mask's table"] = (
     sz.from_dos("C-F;F-P-S;N", dynamics="block", stickiness=0.4, mask=[[1, 1, 0], [1, 0, 1]], components=WORDS),
     words(OUTER),
@@ -106,7 +107,8 @@ def test_evidence_marginals_draws_and_best_path(name):
     def engine(keys):
         posterior = mixture.label_posterior(data, parameters_of(problem, sites))
         drawn, totals = jax.lax.map(lambda key: posterior.draw(posterior.quantiles(GroupKeys(key, data.nesting))), keys)
-        return drawn, totals[0], posterior.expectations()[:2], posterior.draw(None)[0]
+        best = None if problem.structure.is_semi_markov else posterior.draw(None)[0]
+        return drawn, totals[0], posterior.expectations()[:2], best
 
     drawn, total, (terms, marginals), best = jax.device_get(engine(jax.random.split(jax.random.key(2), 32_000)))
     shift = problem.emission.log_jacobian(problem.view).sum()
@@ -121,7 +123,7 @@ def test_evidence_marginals_draws_and_best_path(name):
         np.testing.assert_allclose(marginals[level][: own.shape[1]], expected, atol=1e-5)
 
     assert frequency_faults(joined(problem, drawn).reshape(32, 1000, -1), states, chances) == []
-    if len(problem.structure.stages()) == 1:
+    if len(problem.structure.stages()) == 1 and best is not None:
         assert exact[(states == joined(problem, best)).all(1)] == pytest.approx(exact.max(), abs=1e-5)
 
 

@@ -74,7 +74,10 @@ MORE = {
 }
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize(
+    "name",
+    [pytest.param(x, marks=[pytest.mark.slow, pytest.mark.proof] * (x in ("mlchdp", "stm", "ladp"))) for x in CASES],
+)
 def test_a_sweep_keeps_the_joint(name):
     assert faults(*CASES[name]) == []
 
@@ -95,7 +98,7 @@ def test_splits_and_merges_alone_keep_the_joint(name):
         k_gaps, k_move, k_parameters = jax.random.split(key, 3)
         completed = kernel.mixture.family.completed(k_gaps, state.parameters.components, data.values, state.labels[0])
         state = state._replace(completed=completed)
-        state = state._replace(labels=(gibbs.split_or_merge(k_move, kernel.mixture, data, state),))
+        state = gibbs.split_or_merge(k_move, kernel.mixture, data, state)
         return state._replace(parameters=kernel.redraw_parameters(k_parameters, state, data, hyper)), None
 
     assert faults(model, grouped, step, sweeps=4000) == []

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from planted_epochs import FEATURES, grouped, stream
+from planted_epochs import BEFORE, FEATURES, grouped, stream
 from planted_zoo import adjusted_rand
 
 import stickzoo as sz
@@ -42,6 +42,26 @@ def test_a_planted_split_and_merge_are_reported(seed):
     assert clusters["parent"][[found(2, 0), found(2, 1)]].tolist() == [found(1, 0)[1]] * 2
     assert set(clusters["sources"][found(2, 2)]) == {found(1, 1)[1], found(1, 2)[1]}
     assert not clusters["ended"].any()
+
+
+def test_planted_events_are_supported_and_those_of_shuffled_time_are_not():
+    events = fitted("tmm").events()
+    assert events[["kind", "epoch", "restarts"]].to_numpy().tolist() == [["split", 2, 1], ["merge", 2, 1]]
+    assert (events["change"] > 2 * events["by_chance"]).all()
+    # Twelve kinds of instance do not fit in four clusters, which then differ between epochs by chance.
+    rng = np.random.default_rng(0)
+    counts = rng.multinomial(2, rng.dirichlet(np.full(30, 0.3), 12)[rng.integers(12, size=len(EPOCH))])
+    noise = sz.TMM(4).fit(grouped(counts, EPOCH), restarts=8)
+    assert len(noise.events(supported_only=False)) > 1 >= len(noise.events())
+
+
+def test_a_group_that_leaves_is_a_supported_ending():
+    rng = np.random.default_rng(0)
+    label = np.where(EPOCH < 2, rng.integers(4, size=len(EPOCH)), rng.integers(3, size=len(EPOCH)))
+    events = sz.TMM(4).fit(grouped(rng.multinomial(20, np.array(BEFORE)[label]), EPOCH)).events()
+    (ending,) = events[events["kind"] == "ending"].itertuples()
+    assert ending.epoch == 2
+    assert set(ending.features_before[0].split(", ")) <= set(map(str, range(15, 20)))
 
 
 @each

@@ -108,7 +108,7 @@ def test_a_full_disk_leaves_the_previous_file_whole(tmp_path, monkeypatch):
 
 def test_similar_data_and_other_hyperparameters_compile_nothing(caplog):
     sz.GMM(3).fit(POINTS, **RUN).labels()
-    other = sz.GMM(3, weights=sz.Dirichlet(dist.Gamma(5, 2)), components=sz.Gaussian(spread=0.3))
+    other = sz.GMM(3, weights=sz.Dirichlet(dist.Gamma(5, 2)), components=sz.Gaussian(shrinkage=dist.Uniform(0.0, 0.2)))
     with jax.log_compiles():
         other.fit(2 * POINTS[:115], seed=4, **RUN).labels()
     assert [record.message for record in caplog.records if "Compiling" in record.message] == []

@@ -42,6 +42,12 @@ def fit(request):
     return request.getfixturevalue(request.param)
 
 
+def test_limits_that_a_point_estimate_cannot_keep_are_pointed_out_at_the_users_line(em):
+    with pytest.warns(sz.Notice, match="min_length changed nothing") as caught:
+        sz.segment(NEW, model=em, min_length=3)
+    assert caught[0].filename == __file__
+
+
 def test_stories_and_categories_are_recovered(fit):
     assert_recovered(fit.labels(), PAST)
 

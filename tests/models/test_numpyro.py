@@ -82,6 +82,8 @@ TOKENS = sz.Grouped.from_arrays(KIND, [STEP // 60, STEP // 5])
             pytest.param(*case, marks=[SLOW, pytest.mark.proof])
             for case in [
                 (sz.HDPHMM(4, components=sz.Autoregressive()), sz.Grouped.from_arrays(READINGS, [STEP // 60])),
+                (sz.HDPHMM(4, semi_markov=True), sz.Grouped.from_arrays(READINGS, [STEP // 60])),
+                (sz.HDPHMM(4, components=sz.Gaussian(parts=2)), sz.Grouped.from_arrays(READINGS, [STEP // 60])),
                 (sz.NDP({1: 3, 2: 4}, weights=sz.PitmanYor()), sz.Grouped.from_arrays(READINGS, [STEP // 15])),
                 (sz.STM(4, distributions=2), TOKENS),
                 (sz.TSM(3), TOKENS),

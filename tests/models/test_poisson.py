@@ -14,7 +14,10 @@ RATES = np.array([[0.1, 100_000], [30, 104_000], [90, 100_000]])
 COUNTS = pd.DataFrame(np.random.default_rng(0).poisson(RATES[LABEL]), columns=["calls", "bytes"])
 
 
-@pytest.mark.parametrize(("model", "method"), [(sz.DPMM(8), "gibbs"), (sz.GMM(3), "em")])
+@pytest.mark.parametrize(
+    ("model", "method"),
+    [pytest.param(sz.DPMM(8), "gibbs", marks=[pytest.mark.slow, pytest.mark.proof]), (sz.GMM(3), "em")],
+)
 def test_planted_rates_come_back_and_score_by_their_own_density(model, method, tmp_path):
     model.replace(components=sz.Poisson()).fit(COUNTS, method=method).save(tmp_path / "fit.nc")
     fit = sz.load(tmp_path / "fit.nc")

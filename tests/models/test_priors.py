@@ -94,7 +94,7 @@ def test_seeded_topics_take_their_names_and_survive_saving(tmp_path):
 def test_a_discount_adds_small_clusters_and_a_fixed_one_stays_fixed():
     few, many = (sz.DPMM(weights=sz.PitmanYor(1.0, x)).fit(POINTS, draws=1000, **QUIET) for x in (0.0, 0.8))
     assert apart(few.to_arviz().posterior["clusters"], many.to_arviz().posterior["clusters"])
-    assert list(many.summary().table.index) == ["clusters", "log_likelihood"]
+    assert list(many.summary().table.index) == ["clusters", "occupied", "degrees", "shrinkage", "log_likelihood"]
 
 
 @pytest.mark.slow

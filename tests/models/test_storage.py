@@ -30,8 +30,8 @@ def test_format_1_keeps_its_answers(name):
 @pytest.mark.parametrize(
     ("name", "model"),
     [
-        ("hdphmm", sz.HDPHMM(6, duration=10, components=sz.Gaussian())),
-        ("ndp", sz.NDP({1: 4, 2: 3}, components=sz.Gaussian("diagonal"))),
+        ("hdphmm", sz.HDPHMM(6, duration=10, components=sz.Gaussian(spread=0.1, shrinkage=0.1))),
+        ("ndp", sz.NDP({1: 4, 2: 3}, components=sz.Gaussian("diagonal", spread=0.1, shrinkage=0.1))),
         ("hdp", sz.HDP(6, components=sz.Categorical())),
     ],
 )

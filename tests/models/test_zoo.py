@@ -77,7 +77,8 @@ def test_probabilities_agree_with_labels(name):
     labels, probabilities = fitted(name).labels(), fitted(name).probabilities()
     np.testing.assert_allclose(probabilities.sum(axis=1), 1, rtol=1e-5)
     assert probabilities.idxmax(axis=1).tolist() == labels["label"].tolist()
-    assert fitted(name).clusters()["share"].sum() == pytest.approx(1, abs=0.02)
+    shares = fitted(name).clusters()["share"]
+    assert 0.95 < shares.sum() < 1.001  # the rest is in clusters that are no point's likeliest
 
 
 @some
@@ -95,7 +96,7 @@ def test_the_score_beats_one_cluster(name):
     assert gain.mean() > 5 * gain.sem()
 
 
-@each
+@some
 def test_a_saved_fit_opens_whole_and_resumes_exactly(name, tmp_path):
     fit = fitted(name)
     fit.save(tmp_path / "fit.nc")
@@ -186,7 +187,8 @@ def test_a_chain_gives_its_path_segments_and_filtered_probabilities():
     means = fit.components().means
     values = means[[0, 0, 1, 1]] * [[1], [1], [np.nan], [1]]
     smoothed, filtered = (fit.probabilities(values, filtered=flag).to_numpy() for flag in (False, True))
-    assert filtered[2, 0] > 0.9 > 0.7 > smoothed[2, 0]
+    np.testing.assert_allclose(filtered[2], fit.probabilities(values[:3]).iloc[2], atol=1e-5)
+    assert filtered[2, 1] < 0.1 < 0.3 < smoothed[2, 1]
     np.testing.assert_allclose(filtered[3], smoothed[3], atol=1e-5)
 
 

@@ -41,7 +41,8 @@ TOPICS = sz.Fixed(pd.DataFrame([[0.5, 0.5], [0.9, 0.1]], columns=["goat", "bank"
         (lambda: sz.HDPHMM().fit([10**12, 3]), "word id 1000000000000 is out of range"),
         (lambda: sz.HDPHMM().fit([2, -1]), "word id -1 is outside"),
         (lambda: sz.DPMM().fit(np.arange(9)), "ungrouped word ids"),
-        (lambda: sz.HDP(components=sz.Gaussian()).fit(TEXTS), "holds words"),
+        (lambda: sz.HDP(components=sz.Gaussian()).fit(sz.Grouped.from_texts(TEXTS)), "holds words"),
+        (lambda: sz.DPMM(components=sz.Gaussian()).fit(TEXTS), "where these components need numbers"),
         (lambda: sz.HDP(components=sz.Categorical()).fit(GROUPED), "holds real values"),
         (lambda: sz.HDP().fit(GROUPED, method="cvb"), "needs tokens"),
         (lambda: sz.NDP().fit(GROUPED, method="em"), "methods are 'gibbs', not 'em'"),
@@ -49,7 +50,7 @@ TOPICS = sz.Fixed(pd.DataFrame([[0.5, 0.5], [0.9, 0.1]], columns=["goat", "bank"
         (lambda: sz.DPMM().fit([[1.0, np.inf]]), "row 0 has an infinite value in column 1"),
         (lambda: sz.DPMM().fit([[1.0, np.nan], [2.0, np.nan]]), "column 1 has no values"),
         (lambda: sz.DPMM().fit([[1.0, 2.0], [3.0]]), "differ in length"),
-        (lambda: sz.DPMM().fit(pd.DataFrame({"x": [1.0], "name": ["a"]})), "not numbers"),
+        (lambda: sz.DPMM().fit(pd.DataFrame({"x": np.arange(12.0), "name": list("abcdefghijkl")})), "not numbers"),
         (lambda: sz.LDA(2).fit(["And so it is."]), "no words but stop words"),
         (lambda: sz.GMM(2).fit(REALS, init=[0, 1]), "one label for each of the 12 rows"),
         (lambda: sz.GMM(2).fit(REALS, init=np.arange(12)), "room for 2"),
@@ -114,7 +115,8 @@ def test_a_fixed_autoregression_is_scored_by_its_own_density(tmp_path):
 
 def test_a_new_documents_score_is_the_exact_predictive_density():
     fit = sz.LDA(weights=sz.Dirichlet(0.7), components=TOPICS).fit(["goat bank"], method="cvb", init="all", steps=1)
-    chances = np.exp(fit.score(["goat " * 5] * 300).points["log_density"])
+    named = sz.Grouped.from_texts(["goat " * 5] * 300, [range(300)])  # so that each has its own random numbers
+    chances = np.exp(fit.score(named).points["log_density"])
     seen, hidden = (stats.beta(0.7, 0.7).expect(lambda share, n=n: (0.5 + 0.4 * share) ** n) for n in (4, 5))
     assert abs(chances.mean() - hidden / seen) < 4 * chances.sem() < 0.005
 

@@ -98,9 +98,13 @@ def warmed_chain(target: Target, driver: Driver) -> tuple[Runner, State]:
     return _runner(target, driver), _start(target, driver.for_a_start())
 
 
+def mode(target: Target, driver: Driver, restarts: int | None = None, init: Arrays | None = None) -> Draws:
+    """By EM, and under flat priors if the target's own leave no mode."""
+    return em(replace(target, smoothing=target.smoothing or Smoothing(0.0, 1e-6)), driver, restarts=restarts, init=init)
+
+
 def _start(target: Target, driver: Driver, restarts: int | None = None, init: Arrays | None = None) -> State:
-    mode = em(replace(target, smoothing=target.smoothing or Smoothing(0.0, 1e-6)), driver, restarts=restarts, init=init)
-    return _state(target, {name: x[0, 0] for name, x in mode.thinned.items()})
+    return _state(target, {name: x[0, 0] for name, x in mode(target, driver, restarts, init).thinned.items()})
 
 
 def _state(target: Target, arrays: Arrays) -> State:

@@ -2,6 +2,7 @@
 
 from . import arrays, fit, predict
 from .cheeseman_stutz import mean_parameters
+from .cvb import is_topic_model
 from .gibbs import Gibbs
 from .group_keys import GroupKeys
 from .labels import LabelPosterior
@@ -9,7 +10,7 @@ from .layout import Labels, nest, padded, padded_size
 from .new_groups import fold_in
 from .no_revisits import without_returns
 from .sorting import in_stick_order, segment_sites
-from .state import Hyperparameters, Mixture, MixtureState, Parameters
+from .state import Hyperparameters, Mixture, MixtureState, Parameters, is_conjugate
 from .structure import Dynamics, Layer, Sharing, Structure, named
 from .target import SegmentLimits, Target
 
@@ -32,6 +33,8 @@ __all__ = [
     "fit",
     "fold_in",
     "in_stick_order",
+    "is_conjugate",
+    "is_topic_model",
     "mean_parameters",
     "named",
     "nest",

@@ -6,6 +6,8 @@ import jax
 import numpy as np
 
 from ...driver.draws import Arrays
+from ...families.adaptive import TYPICAL
+from ...families.family import own_name
 from ...primitives.scalars import learnt
 from .layout import Labels, padded
 from .state import MixtureState, Parameters
@@ -13,18 +15,19 @@ from .structure import Structure, named
 from .target import Target
 from .weights import Weights
 
-_WEIGHTS = ("log_weights", "log_shared_weights", "stick_order", "boundary")  # the fields of `Weights`
+# The fields of `Weights`.
+_WEIGHTS = ("log_weights", "log_shared_weights", "stick_order", "boundary", "duration_shape", "log_duration_chances")
 
 
 def to_arrays(target: Target, parameters: Parameters) -> Arrays:
     structure = target.structure
-    arrays: dict[str, Any] = learnt(parameters.scalars, target.hyper.priors)
+    arrays: dict[str, Any] = _drawn(target, parameters)
     if not target.is_fixed:
         arrays |= {name: np.asarray(x)[: target.components] for name, x in parameters.components._asdict().items()}
     for level, weights in parameters.weights.items():
         rows_by = structure.layers[level].sharing.group
         shared_by = structure.scope(level).group
-        groups = rows_by, shared_by, shared_by, rows_by
+        groups = rows_by, shared_by, shared_by, rows_by, None, None
         for name, table, axes, group in zip(_WEIGHTS, weights, table_axes(structure, level), groups, strict=True):
             if table is not None:
                 real = np.asarray(table)[: target.units(group)]
@@ -61,10 +64,16 @@ def from_arrays(target: Target, arrays: Arrays, blank: Parameters, new_groups: b
     for level, like in blank.weights.items():
         tables = zip(_WEIGHTS, like, table_axes(target.structure, level), strict=True)
         weights[level] = Weights(*(restored(named(name, level), x, bool(axes[0])) for name, x, axes in tables))
-    drawn = {name: restored(name, x) for name, x in learnt(blank.scalars, target.hyper.priors).items()}
+    drawn = {name: restored(name, x) for name, x in _drawn(target, blank).items()}
     owned = target.structure.components.group is not None
     components = blank.components._make(restored(name, x, owned) for name, x in blank.components._asdict().items())
     return jax.device_put(Parameters(blank.scalars | drawn, weights, components))
+
+
+def _drawn(target: Target, parameters: Parameters) -> dict[str, Any]:
+    """The hyperparameters that differ between draws."""
+    typical = {name: x for name, x in parameters.scalars.items() if own_name(name) in TYPICAL}
+    return learnt(parameters.scalars, target.hyper.priors) | typical
 
 
 def table_axes(structure: Structure, level: int) -> list[tuple[str, ...]]:
@@ -75,7 +84,7 @@ def table_axes(structure: Structure, level: int) -> list[tuple[str, ...]]:
         group = "" if sharing.group is None else named("level", sharing.group)
         context = (named("cluster", m) if m in sharing.clusters else "" for m in structure.above(level))
         found.append((group, *context, *[named("previous", level)] * previous, named("cluster", level)))
-    return [*found, found[0][:1]]
+    return [*found, found[0][:1], ("", "cluster"), ("", "cluster", "stay_or_advance")]
 
 
 def dimensions(structure: Structure) -> dict[str, tuple[str, ...]]:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from jaxtyping import Float, Int
 
-from ...families.gaussian import Regression
+from ...families.family import VectorFamily
+from ...families.gaussian import Regression, readings_in
+from ...families.mixtures import family_of_parts
 from ...families.words import TopicFamily
 from ...primitives.kmeans import embed, kmeans
 from .layout import Data
@@ -25,9 +27,17 @@ class Births:
     mixture: Mixture
     data: Data  # on the host
 
-    def split(self, rng: np.random.Generator, labels: list[np.ndarray], level: int) -> Int[np.ndarray, " unit"]:
-        """Spread a lone cluster over all labels. Of several, halve those that gain most, as far as there is room."""
+    def split(
+        self, rng: np.random.Generator, labels: list[np.ndarray], level: int, slowly: bool = False
+    ) -> Int[np.ndarray, " unit"]:
+        """Spread a lone cluster over all labels. Of several, halve those that gain most, as far as there is room.
+
+        With `slowly`, a lone cluster under sticks gets so few parts that it needs three more rounds to fill them.
+        """
         layer = self.mixture.structure.layers[level]
+        first_parts = self._most_parts(level)
+        if slowly and layer.prior == "sticks":
+            first_parts = max(-(-first_parts // 8), 2)
         counted = self.counted(level)
         block, features = self._upper_sketch(labels, level) if level else self._sketch
         divided = labels[level].copy()
@@ -37,7 +47,7 @@ class Births:
             for label in used:
                 members = np.flatnonzero(counted & (divided == label))
                 blocks, member_of = np.unique(block[members], return_inverse=True)
-                parts, gain = kmeans(rng, features[blocks], self._most_parts(level) if len(used) == 1 else 2)
+                parts, gain = kmeans(rng, features[blocks], first_parts if len(used) == 1 else 2)
                 offers.append((gain, members, parts[member_of]))
             for _, members, parts in sorted(offers, key=lambda offer: -offer[0])[: len(free)]:
                 divided[members] = np.append(divided[members[0]], free)[parts]
@@ -52,13 +62,14 @@ class Births:
     def _most_parts(self, level: int) -> int:
         """A full covariance fits worst with about as many points as dimensions, so smaller parts would not merge."""
         layer = self.mixture.structure.layers[level]
-        if level or layer.prior != "sticks" or not isinstance(self.mixture.family, Regression):
+        columns = max((x.joint.shape[1] for x in readings_in(self.data.values)), default=0)
+        if level or layer.prior != "sticks" or not columns:
             return layer.size
-        return int(np.clip(self.counted(0).sum() // (2 * self.data.values.joint.shape[1]), 2, layer.size))
+        return int(np.clip(self.counted(0).sum() // (2 * columns), 2, layer.size))
 
     @cached_property
     def _sketch(self) -> Sketch:
-        family = self.mixture.family
+        family = family_of_parts(self.mixture.family)
         values = self.data.values
         structure = self.mixture.structure
         points = np.arange(len(self.data.observed))
@@ -71,12 +82,8 @@ class Births:
                 block = owner = self._windows(0, _WINDOW) if in_windows else self._ancestor(0, 1)
             counts = _tally(owner, values.word, (block.max() + 1, family.vocabulary + 1))[:, :-1]
             return block, embed(np.random.default_rng(0), counts, min(max(structure.layers[0].size, 8), 50))
-        if not isinstance(family, Regression):
-            return points, values
-        if not family.lags:
-            return points, values.joint if values.patterns is None else np.where(
-                values.patterns[values.pattern], values.joint, np.nan
-            )
+        if not (isinstance(family, Regression) and family.lags and not family.are_covariates):
+            return points, cast(VectorFamily, family).sketch(values)
         # For an autoregression: where each window lies, how fast it moves, and how its steps depend on where it is.
         block = self._windows(0, _WINDOW)
         size = values.joint.shape[1] - family.lags

@@ -21,11 +21,9 @@ from ...primitives import blocks
 from ...primitives.draws import pick_unrolled
 from ...primitives.evidence import Evidence
 from ...primitives.scatters import taken
-from .independent import FLOOR, given
+from .independent import FLOOR, GRADIENT_FLOOR, given
 from .layout import Labels, Nesting
 from .structure import Structure
-
-_GRADIENT_FLOOR = 1e-18  # two unheard-of moves in a row put its inverse square in a gradient
 
 Belief = Float[Array, "lane *context"]  # the last axes are the chain's own levels, the lowest last
 
@@ -75,7 +73,7 @@ class Chain:
             nudge = nudge.reshape(*nudge.shape, *[1] * (level - low))
             factors.append(1 + jnp.where(_spread(self.nesting.opens(low, level), nudge), nudge, 0))
         likelihood, log_scale = (evidence.nudged(nudges[low]) if nudges else evidence).whole()
-        floor = _GRADIENT_FLOOR if nudges else FLOOR
+        floor = GRADIENT_FLOOR if nudges else FLOOR
         return self._by_unit(self._forward([likelihood, *factors], log_scale, self._steps([]), jnp.sum, floor)[1])
 
     def filtered(self, evidence: Evidence) -> Float[Array, "unit *context"]:
@@ -153,9 +151,7 @@ class Chain:
         if len(self.levels) == 1:
             shapes = shapes._replace(log_held=jnp.zeros((len(shapes.ways), *[1] * (shapes.ways.ndim - 1))))
         start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), blank, shapes)
-        if gather is jnp.sum and blocks.pay(
-            len(inputs[1]), start.ways.size, math.prod(sizes), floor == _GRADIENT_FLOOR
-        ):
+        if gather is jnp.sum and blocks.pay(len(inputs[1]), start.ways.size, math.prod(sizes), floor == GRADIENT_FLOOR):
             beliefs, log_evidence = blocks.forward(advance, self._logs(start), inputs, self._carried, self._logs)
         else:
             beliefs, log_evidence = lax.scan(advance, start, inputs)[1]
@@ -273,11 +269,10 @@ class Chain:
         return self._by_step(step)
 
     def _by_step(self, arrays: Any) -> Any:
-        return jax.tree.map(lambda x: taken(x, self.nesting.steps[self.levels.start].unit), arrays)
+        return self.nesting.steps[self.levels.start].by_step(arrays)
 
     def _by_unit(self, arrays: Any) -> Any:
-        place = self.nesting.steps[self.levels.start].place
-        return jax.tree.map(lambda x: taken(x.reshape(-1, *x.shape[2:]), place), arrays)
+        return self.nesting.steps[self.levels.start].by_unit(arrays)
 
 
 def _spread(flags: Bool[Array, " lane"], like: Array) -> Bool[Array, "lane ..."]:

@@ -9,6 +9,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from ...driver.compiling import compiled
+from ...families.family import rounding_of
 from ...families.words import overlap
 from ...primitives.scatters import add_at
 from ...primitives.special import log_polya, log_rising
@@ -46,7 +47,8 @@ def cheeseman_stutz(
         family = mixture.family
         statistics = mixture.statistics(data, state)
         components = family.mean(statistics, scalars)
-        terms.append(family.log_marginal(statistics, scalars) - family.log_likelihood(components, statistics))
+        fitted = family.log_likelihood(components, statistics, rounding_of(scalars))
+        terms.append(family.log_marginal(statistics, scalars) - fitted)
     parameters = Parameters(scalars, weights, components)
     return parameters, jnp.concatenate([*terms, mixture.label_posterior(data, parameters).log_evidence()])
 

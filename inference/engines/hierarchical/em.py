@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from jaxtyping import PRNGKeyArray
 
 from ...driver.runner import Info
+from ...families.family import rounding_of
 from ...primitives import across
 from .layout import Data
 from .state import Hyperparameters, Mixture, Parameters
@@ -31,7 +32,7 @@ class EM:
             weights[level] = weights[level]._replace(log_rows=rows.mean_rows(counts[level], weights[level], scalars))
         if hyper.components is None:
             objective += family.log_prior(components, scalars)
-            statistics = family.expected_statistics(components, data.values, marginals[0])
+            statistics = family.expected_statistics(components, data.values, marginals[0], rounding_of(scalars))
             components = family.mode(family.pooled(statistics), scalars)
         traced = {"clusters": (uses >= 0.5).sum(), "objective": objective, "log_likelihood": log_likelihood}
         return Parameters(scalars, weights, components), Info(traced, {})

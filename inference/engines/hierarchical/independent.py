@@ -14,6 +14,7 @@ from .structure import Structure
 
 # Weights leave the logs for speed. This floor on their product keeps some label possible for every unit.
 FLOOR = 1e-32
+GRADIENT_FLOOR = 1e-18  # two unheard-of moves in a row put its inverse square in a gradient
 
 
 @dataclass(frozen=True, eq=False)

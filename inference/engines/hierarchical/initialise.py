@@ -32,6 +32,7 @@ class Start:
     report: Report
     sweeps: int = 12  # each time that the labels settle
     done: int = field(default=0, init=False)  # counts the sweeps made, so that each has its own key
+    are_apart: bool = field(default=True, init=False)  # whether the states began at different labels
 
     def states(self, init: Init, count: int, tries: int, rounds: int) -> list[MixtureState]:
         """`count` states with labels worth keeping, each the best of its `tries`."""
@@ -44,8 +45,11 @@ class Start:
     def _searched(self, init: Init, count: int, tries: int, rounds: int) -> list[MixtureState]:
         target = self.target
         structure = target.structure
+        self.are_apart = init is None or (isinstance(init, str) and init != "one")
         if structure.mask:
             return self._under_mask(init, count, tries, rounds)
+        if structure.is_semi_markov:
+            return self._from_markov(init, count, tries, rounds)
         if structure.is_special:
             return self._from_blocks(init, count, tries, rounds)
         if not structure.is_plain and (rounds or init is None):
@@ -55,6 +59,9 @@ class Start:
         data = target.data
         search = Search(mixture, data, target.is_fixed, self.seed)
         states = self._given(init, count * tries)
+        counts_vary = any(structure.layers[level].prior == "sticks" for level in search.levels)
+        if rounds and count > 1 and counts_vary and not (self.by_cvb or search.fixed):
+            search, states = self._from_both_ends(search, states, init, count)
         if search.fixed:
             # CVB0 would leave empty any topic that the labels lack.
             states = self.settle(self._given("all", count * tries)) if init is None or self.by_cvb else states
@@ -66,6 +73,18 @@ class Start:
             states = search.split(states, search.levels, 0)
             states = self.settle(states) if self.by_cvb else states
         return [max(states[i::count], key=search.score) if tries > 1 else states[i] for i in range(count)]
+
+    def _from_both_ends(
+        self, search: Search, states: list[MixtureState], init: Init, count: int
+    ) -> tuple[Search, list[MixtureState]]:
+        """Every other chain leaves `init` for the far end, since chains that share a start agree in any mode."""
+        self.are_apart = True
+        (blank,) = self.gibbs.init(1)
+        is_second = [i % count % 2 == 1 for i in range(len(states))]
+        first_is_few = init is None or (isinstance(init, str) and init == "one")
+        from_few = frozenset(i for i, second in enumerate(is_second) if second != first_is_few)
+        begun = [blank if second else state for second, state in zip(is_second, states, strict=True)]
+        return replace(search, from_few=from_few), begun
 
     @cached_property
     def by_cvb(self) -> bool:
@@ -116,12 +135,19 @@ class Start:
         start.done = self.done
         states = start.states(*arguments)
         self.done = start.done
+        self.are_apart = start.are_apart
         return states, start
 
     def _carried(self, states: list[MixtureState], change: Callable[[Labels], Labels]) -> list[MixtureState]:
         """This model's states, from another's."""
         (blank,) = self.gibbs.init(1)
         return [blank._replace(labels=change(state.labels), completed=state.completed) for state in states]
+
+    def _from_markov(self, init: Init, count: int, tries: int, rounds: int) -> list[MixtureState]:
+        markov = self.target.restructured(self.target.structure.markov, self.target.hyper.priors)
+        found = self._relaxed(markov, init, count, tries, rounds)[0]
+        weights = self.gibbs.init(1)[0].parameters.weights
+        return [state._replace(parameters=state.parameters._replace(weights=weights)) for state in found]
 
     def _from_blocks(self, init: Init, count: int, tries: int, rounds: int) -> list[MixtureState]:
         target = self.target

@@ -10,9 +10,11 @@ from jaxtyping import Array, Float
 from ...primitives.evidence import Evidence
 from ...primitives.scatters import segment_sum
 from .chain import Chain
+from .durations import Durations
 from .group_keys import GroupKeys
 from .independent import Independent
 from .layout import Labels, Nesting
+from .semi_markov import SemiMarkov
 from .structure import Structure
 
 
@@ -23,6 +25,7 @@ class LabelPosterior:
     log_rows: Mapping[int, Float[Array, "group *context label"]]  # of the clustered levels
     stickiness: Mapping[int, Float[Array, ""]]
     evidence: Evidence  # of the datapoints
+    durations: Durations | None = None
 
     def quantiles(self, keys: GroupKeys) -> dict[int, Float[Array, " _unit"]]:
         """The random numbers that one draw needs: for each level, one per unit of its stage."""
@@ -71,7 +74,7 @@ class LabelPosterior:
         structure = self.structure
         (levels,) = self.structure.stages()
         chain = self._stage(levels)
-        assert isinstance(chain, Chain)
+        assert isinstance(chain, Chain | SemiMarkov)
         joint = chain.filtered(self.evidence)
         found = {}
         for level in structure.clustered:
@@ -98,10 +101,12 @@ class LabelPosterior:
             passed.append((levels, Evidence.of_logs(segment_sum(terms, owner, nesting.size(levels.start)))))
         return passed
 
-    def _stage(self, levels: range) -> Independent | Chain:
+    def _stage(self, levels: range) -> Independent | Chain | SemiMarkov:
         structure = self.structure
         low = levels.start
         rows = {m: self.log_rows.get(m, jnp.zeros((1, *[1] * len(structure.above(m)), 1))) for m in levels}
+        if self.durations is not None and structure.is_semi_markov:
+            return SemiMarkov(self.nesting, rows[0], self.durations, structure.layers[0].most_shape)
         if structure.is_chain(levels):
             return Chain(structure, self.nesting, levels, rows, self.stickiness)
         return Independent(structure, self.nesting, low, rows[low])

@@ -3,12 +3,14 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Int
 
 from ...primitives import devices
 from ...primitives.lanes import bucket, pack, wide_bucket
+from ...primitives.scatters import taken
 from ...primitives.spans.corpus import Corpus, Grains, lay_out
 from .structure import Sharing, Structure
 
@@ -23,6 +25,12 @@ class Steps(NamedTuple):
 
     unit: Int[Array, "step lane"]  # a padding unit where a lane is idle
     place: Int[Array, " unit"]  # of each unit in `unit`, flattened
+
+    def by_step(self, arrays: Any) -> Any:
+        return jax.tree.map(lambda x: taken(x, self.unit), arrays)
+
+    def by_unit(self, arrays: Any) -> Any:
+        return jax.tree.map(lambda x: taken(x.reshape(-1, *x.shape[2:]), self.place), arrays)
 
 
 class Nesting(NamedTuple):

@@ -1,5 +1,6 @@
 """What one draw of the parameters says about some data, fitted or new."""
 
+from dataclasses import replace
 from typing import Any
 
 import jax
@@ -9,7 +10,9 @@ from jax.nn import logsumexp
 from jaxtyping import Array, ArrayLike, Float, Int
 
 from ...driver.compiling import compiled
-from ...families.family import Family
+from ...families.family import Family, own_name
+from ...primitives.evidence import Evidence
+from ...primitives.scatters import segment_sum
 from .group_keys import GroupKeys
 from .layout import Data, Labels
 from .state import Mixture, Parameters
@@ -24,6 +27,18 @@ def smoothed(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, 
 
 
 @compiled(0, calls=_DRAWS)
+def with_prior_rows(mixture: Mixture, data: Data, parameters: Parameters) -> Parameters:
+    """A group with no datapoints gets its weights' prior mean, in place of a draw from that prior."""
+    rows = mixture.rows(data)[0]
+    weights = parameters.weights[0]
+    group = data.nesting.ancestor(0, rows.layer.sharing.group)
+    is_empty = segment_sum(data.observed, group, len(weights.log_rows)) == 0
+    means = rows.mean_rows(jnp.zeros_like(weights.log_rows), weights, parameters.scalars)
+    log_rows = jnp.where(jnp.expand_dims(is_empty, range(1, means.ndim)), means, weights.log_rows)
+    return parameters._replace(weights=parameters.weights | {0: weights._replace(log_rows=log_rows)})
+
+
+@compiled(0, calls=_DRAWS)
 def filtered(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, Float[Array, "_unit _label"]]:
     return mixture.label_posterior(data, parameters).filtered()
 
@@ -31,6 +46,15 @@ def filtered(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, 
 @compiled(0)
 def best_path(mixture: Mixture, data: Data, parameters: Parameters) -> Labels:
     return mixture.label_posterior(data, parameters).draw(None)[0]
+
+
+@compiled(0)
+def best_path_through(
+    mixture: Mixture, data: Data, parameters: Parameters, logs: Float[ArrayLike, "point label"]
+) -> Int[Array, " point"]:
+    """With these log likelihoods in place of the components'."""
+    posterior = replace(mixture.label_posterior(data, parameters), evidence=Evidence.of_logs(jnp.asarray(logs)))
+    return posterior.draw(None)[0][0]
 
 
 @compiled(0)
@@ -42,7 +66,10 @@ def drawn(mixture: Mixture, data: Data, parameters: Parameters, seed: int) -> La
 @compiled(0, calls=_DRAWS)
 def log_evidence(mixture: Mixture, data: Data, parameters: Parameters) -> Float[Array, " unit"]:
     """In terms. For a structure that is one chain, each is a point's log density given those before it."""
-    return mixture.label_posterior(data, parameters).log_evidence()
+    unrounded = {
+        name: x for name, x in parameters.scalars.items() if own_name(name) != "rounding"
+    }  # or it is no density
+    return mixture.label_posterior(data, parameters._replace(scalars=unrounded)).log_evidence()
 
 
 @compiled(0)

@@ -11,6 +11,7 @@ from functools import cached_property
 import jax
 import numpy as np
 
+from ...families.mixtures import Mixtures
 from ...primitives.devices import in_threads
 from .births import Births
 from .cheeseman_stutz import affinity, cheeseman_stutz
@@ -26,11 +27,12 @@ class Search:
     data: Data
     fixed: bool  # whether the components are
     seed: int
+    from_few: frozenset[int] = frozenset()  # the states that grow from few clusters; the others shrink from many
 
     def run(self, states: list[MixtureState], settle: Settle, rounds: int) -> list[MixtureState]:
         """Improve each state apart. A round that makes one worse is undone.
 
-        Greedy merges can stall, so the second round starts afresh, from one cluster.
+        Greedy merges can stall, so for states from many clusters the second round starts afresh.
         """
         cheeseman_stutz.prepare(
             self.mixture, self.data, states[0], self.fixed
@@ -40,7 +42,8 @@ class Search:
         best = [-np.inf] * len(states)
         finite = [m for m in self.levels if self.mixture.structure.layers[m].prior == "dirichlet"]
         for turn in range(rounds):
-            tried = self.split(list(map(self._as_one, states)) if turn == 1 else states, self.levels, 2 * turn)
+            begun = [self._as_one(x) if turn == 1 and i not in self.from_few else x for i, x in enumerate(states)]
+            tried = self.split(begun, self.levels, 2 * turn)
             for _ in range(2):
                 tried = in_threads(self._merged, settle(tried))
             tried = settle(self.split(tried, finite, 2 * turn + 1))
@@ -59,7 +62,7 @@ class Search:
             rng = np.random.default_rng([self.seed, chain, turn])
             labels = list(map(np.asarray, states[chain].labels))
             for level in levels:
-                labels[level] = self._births.split(rng, labels, level)
+                labels[level] = self._births.split(rng, labels, level, chain in self.from_few)
             return states[chain]._replace(labels=tuple(jax.device_put(labels)))
 
         return list(map(split, range(len(states))))
@@ -83,8 +86,7 @@ class Search:
                 used = np.unique(label[self._births.counted(level)]).tolist()
                 pairs = [(a, b) for a in used for b in used if a < b and (a, b) not in refused]
                 for a, b in sorted(pairs, key=lambda pair: -alike[pair])[: int(patience)]:
-                    joined = jax.device_put(np.where(label == b, a, label))
-                    tried = state._replace(labels=(*state.labels[:level], joined, *state.labels[level + 1 :]))
+                    tried = self._joined(state, level, a, b)
                     if (score := self.score(tried)) > best:
                         state = tried
                         best = score
@@ -94,6 +96,14 @@ class Search:
                 else:
                     break
         return state
+
+    def _joined(self, state: MixtureState, level: int, kept: int, lost: int) -> MixtureState:
+        label = np.asarray(state.labels[level])
+        if isinstance(family := self.mixture.family, Mixtures):
+            part = family.side_by_side(np.asarray(state.completed.part), label == kept, label == lost)
+            state = state._replace(completed=state.completed._replace(part=jax.device_put(part)))
+        joined = jax.device_put(np.where(label == lost, kept, label))
+        return state._replace(labels=(*state.labels[:level], joined, *state.labels[level + 1 :]))
 
     @cached_property
     def _births(self) -> Births:

@@ -12,7 +12,7 @@ import numpy as np
 from ...driver.errors import Refused
 from ...driver.mesh import Mesh
 from ...driver.sharding import ShardedKernel, Shards, balanced, ranges
-from ...families.gaussian import Readings
+from ...families.gaussian import Readings, is_readings
 from ...families.words import Tokens
 from ...primitives.spans.sharding import Largest, grains_for
 from .layout import Data, lane_shapes, nest, padded_size, spans_of
@@ -33,6 +33,8 @@ def sharding_of(target: Target, mesh: Mesh, kernel: Callable[[Mixture], Any]) ->
     structure = target.structure
     if structure.mask:
         raise Refused("a mask ties its groups' draws together, so it runs on one device")
+    if structure.is_semi_markov:
+        raise Refused("explicit durations run on one device")
     if structure.root > 1 and structure.layers[-1].dynamics:
         raise Refused("this model's outermost groups form one chain, so it runs on one device")
     count = mesh.shards(target.units(sharded_level(structure)))
@@ -95,10 +97,10 @@ def shards_of(mixture: Mixture, data: Data, count: int, largest: Largest) -> tup
         token = ranges(ends, padded_size(*largest([np.diff(ends).max()])))
         values = Tokens(values.word[token], np.where(token < 0, rooms[0] - 1, point[token] - edges[0][:-1, None]))  # type: ignore[arg-type]
         family = replace(family, bags=rooms[0])  # type: ignore[type-var]
-    elif isinstance(values, Readings):
-        values = _readings(values, index[0], largest)
     else:
-        values = jax.tree.map(lambda x: x[index[0]], values)
+        values = jax.tree.map(
+            lambda x: _readings(x, index[0], largest) if is_readings(x) else x[index[0]], values, is_leaf=is_readings
+        )
     if data.spans is not None:
         lengths = [np.bincount(x[1]) for x in held]
         known = np.asarray(data.spans.corpus.transcripts.stories)
@@ -148,7 +150,7 @@ def _walk(mixture: Mixture, state: Any, change: Callable[[Any, Any], Any]) -> An
     for level, table in state.weights.items():
         group = structure.layers[level].sharing.group
         scope = structure.scope(level).group
-        weights[level] = Weights(*map(each, table, (group, scope, scope, group)))
+        weights[level] = Weights(*map(each, table, (group, scope, scope, group, None, None)))
     owner = structure.components.group
     return Parameters(each(state.scalars, None), weights, each(state.components, owner and "component"))
 

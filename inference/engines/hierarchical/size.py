@@ -4,8 +4,11 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import jax
+
 from ...driver.errors import Refused
 from ...driver.memory import check_memory
+from ...families.gaussian import readings_in
 from ...primitives.evidence import chunk_rows
 from .layout import padded_size
 from .state import Mixture
@@ -13,6 +16,9 @@ from .state import Mixture
 _MOST_CELLS = 1_000_000_000  # in one array, at four bytes a cell
 _KEPT_BYTES = 200_000_000
 _WORKING_COPIES = 10  # of the tables, in each chain's sweep
+_BUDGET = 2e9  # of work in each chain, about 20 seconds on one core
+_MOST_DOUBLINGS = 3
+_LITTLE_WORK = 500_000
 
 
 def check_arrays(mixture: Mixture, values: Any, sizes: Sequence[int], max_length: int) -> None:
@@ -21,7 +27,7 @@ def check_arrays(mixture: Mixture, values: Any, sizes: Sequence[int], max_length
     units = _padded(sizes)
     needs = _tables(mixture, values, sizes)
     if (cells := mixture.family.cells(values)).are_gathered:
-        patterns = 0 if getattr(values, "patterns", None) is None else len(values.patterns)
+        patterns = max((len(x.patterns) for x in readings_in(values) if x.patterns is not None), default=0)
         for_a_point = cells.size * (structure.clusters(0) if patterns or structure.components.group else 1)
         copies = max(patterns * units[structure.components.group], min(chunk_rows(), units[0]))
         needs[f"{'patterns of missing values x ' * bool(patterns)}clusters x {cells.name}"] = for_a_point * copies
@@ -31,7 +37,7 @@ def check_arrays(mixture: Mixture, values: Any, sizes: Sequence[int], max_length
         # The levels whose labels the evidence is kept apart for.
         keys = [structure.components, *(layer.sharing for layer in structure.layers[: stage.stop])]
         levels = set(stage).union(m for key in keys for m in key.clusters if m >= stage.start)
-        joint = math.prod(structure.layers[m].size for m in levels)
+        joint = math.prod(structure.layers[m].size for m in levels) * max(structure.layers[0].most_shape, 1)
         if structure.is_chain(stage) or len(levels) > 1:
             needs[f"units of level {stage.start + 1} x their joint labels"] = units[stage.start] * joint
     what = max(needs, key=needs.__getitem__)
@@ -44,7 +50,31 @@ def check_arrays(mixture: Mixture, values: Any, sizes: Sequence[int], max_length
 
 def draws_to_keep(mixture: Mixture, values: Any, sizes: Sequence[int], chains: int) -> int:
     """The default. Tables this large come from so much data that a few draws say nearly all."""
-    return min(max(_KEPT_BYTES // (4 * chains * sum(_tables(mixture, values, sizes).values())), 4), 20)
+    most = 50 if _work(mixture, values, sizes) < _LITTLE_WORK else 20
+    return min(max(_KEPT_BYTES // (4 * chains * sum(_tables(mixture, values, sizes).values())), 4), most)
+
+
+def can_keep_all(mixture: Mixture, values: Any, sizes: Sequence[int], chains: int, draws: int) -> bool:
+    """With each one's labels and pointwise likelihood, and within the budget of work."""
+    cells = sum(_tables(mixture, values, sizes).values()) + 2 * sizes[0]
+    return 4 * chains * draws * cells <= _KEPT_BYTES and draws * _work(mixture, values, sizes) <= _BUDGET
+
+
+def affordable_doublings(mixture: Mixture, values: Any, sizes: Sequence[int], draws: int) -> int:
+    """Within a budget that counts work and not seconds, so that a seed repeats."""
+    rounds = _BUDGET / (draws * _work(mixture, values, sizes))
+    return min(max(int(math.log2(rounds + 1)) - 1, 0), _MOST_DOUBLINGS)
+
+
+def _work(mixture: Mixture, values: Any, sizes: Sequence[int]) -> float:
+    """Of one sweep. A unit is about one point under one cluster of few values."""
+    structure = mixture.structure
+    cells = mixture.family.cells(values)
+    joint = math.prod(layer.size for layer in structure.layers)
+    items = len(jax.tree.leaves(values)[0])  # tokens, where a point has many
+    for_an_item = 1 + cells.are_gathered * cells.size / 16 + len(structure.chains) * structure.layers[0].size / 2
+    for_an_item += 4 * structure.layers[0].most_shape
+    return items * joint * for_an_item + 40 * sum(_tables(mixture, values, sizes).values())
 
 
 def check_draws(mixture: Mixture, values: Any, sizes: Sequence[int], chains: int, keep: int) -> None:

@@ -9,7 +9,6 @@ from jaxtyping import Array, PRNGKeyArray
 from ...primitives.draws import log_dirichlet
 from .layout import Data
 from .state import Mixture, MixtureState, Parameters
-from .weights import Weights
 
 
 def in_stick_order(mixture: Mixture, data: Data, state: MixtureState) -> MixtureState:
@@ -46,7 +45,9 @@ def _renumbered(mixture: Mixture, data: Data, state: MixtureState, level: int) -
             log_rows = moved(log_rows, rows_by, jnp.concatenate([0 * order[..., :1], 1 + order], -1))
         else:
             log_rows = moved(log_rows, rows_by)
-        weights[m] = Weights(log_rows, moved(weights[m].log_shared, shared), weights[m].order, weights[m].boundary)
+        weights[m] = weights[m]._replace(log_rows=log_rows, log_shared=moved(weights[m].log_shared, shared))
+    if (durations := weights[level].durations) is not None:
+        weights[level] = weights[level].lasting(jax.tree.map(lambda x: x[order[0]], durations))
     weights[level] = weights[level]._replace(order=jnp.sort(order))
 
     def carried(x: Array) -> Array:
@@ -64,7 +65,7 @@ def segment_sites(key: PRNGKeyArray, data: Data, parameters: Parameters) -> dict
     nesting = data.nesting
     group = nesting.owner[1]
     scalars = parameters.scalars
-    log_rows, log_shares, _, boundary = parameters.weights[0]
+    log_rows, log_shares, _, boundary, *_ = parameters.weights[0]
     assert boundary is not None
     assert log_shares is not None
     gaps = jnp.zeros((nesting.size(2), 2)).at[group, boundary.astype(int)].add(~nesting.opens(1, 2))

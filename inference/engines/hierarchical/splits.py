@@ -1,84 +1,83 @@
-"""An exact split-merge move for flat mixtures, after Jain and Neal (2004).
+"""An exact split-merge move on the datapoints' clusters, after Jain and Neal (2004).
 
 An empty component is a draw from the prior, which in many dimensions fits nothing, so Gibbs sampling alone bears no
-clusters. Here weights and components are summed out. We depart from the paper in the proposal: a few steps of
-two-cluster EM, from two anchor points, give each point an independent chance of either side.
+clusters. Here rows of weights and components are summed out. `allocation` proposes the split, and `new_labels` says
+where the new cluster goes among the weights.
 """
 
 import jax
 import jax.numpy as jnp
 from jax import lax
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ...families import words
-from ...primitives import sticks
-from ...primitives.draws import choose
+from ...families.students import Points, Predictive
 from ...primitives.scalars import Scalar
-from ...primitives.scatters import add_at
-from ...primitives.special import log_polya
 from ...primitives.uniform import uniform
+from . import allocation
 from .layout import Data
+from .new_labels import Change, way_for
 from .state import Mixture, MixtureState
 
-_LAUNCH_STEPS = 4
+_CUT = 0.05  # the chance that a chain's run is cut between two points
 
 
-def split_or_merge(key: PRNGKeyArray, mixture: Mixture, data: Data, state: MixtureState) -> Int[Array, " point"]:
+def split_or_merge(
+    key: PRNGKeyArray,
+    mixture: Mixture,
+    data: Data,
+    state: MixtureState,
+    sequential: tuple[Predictive, Points] | None = None,
+) -> MixtureState:
     """Split the cluster of two random points if they share one, else merge the second's into the first's."""
-    k_choices, k_sides = jax.random.split(key)
+    k_choices, k_cuts, k_sides, k_weights = jax.random.split(key, 4)
+    for_first, for_second, for_test = uniform(k_choices, (3,))
     family = mixture.family
-    size = mixture.atoms
+    scalars, weights, _ = state.parameters
     labels = state.labels[0]
-    scalars = state.parameters.scalars
-    order = state.parameters.weights[0].order
     values = data.values if state.completed is None else state.completed
-    for_first, for_second, for_label, for_test = uniform(k_choices, (4,))
+    is_chain = bool(mixture.structure.chains)
 
-    point = jnp.arange(len(labels))
-    counts = add_at(jnp.zeros(size), labels, data.observed)
-    first, second = (
-        jnp.searchsorted(jnp.cumsum(data.observed), q * data.observed.sum()) for q in (for_first, for_second)
-    )
-    kept = labels[first]
+    # Where the clusters above own these, both anchors are under one of them.
+    context = mixture.cluster(data, state.labels, 0) // mixture.structure.layers[0].size
+    counted = data.nesting.real[0] if is_chain else data.observed
+    first = _one_of(counted, for_first)
+    counted &= context == context[first]
+    second = _one_of(counted, for_second)
+    members = counted & ((labels == labels[first]) | (labels == labels[second]))
     splitting = labels[first] == labels[second]
-    empty = counts == 0
-    other = jnp.where(splitting, choose(for_label, jnp.where(empty, 0.0, -jnp.inf)), labels[second])
-    members = data.observed & ((labels == kept) | (labels == labels[second]))
+    pair = allocation.Pair(first, second, members, splitting, members & (labels != labels[first]))
 
-    def anchored(side: Array) -> Int[Array, " point"]:
-        """0 or 1 for the members, and 2 for the rest, which add to no statistic."""
-        return jnp.where(point == first, 0, jnp.where(point == second, 1, jnp.where(members, side, 2)))
+    way = way_for(mixture, data, state, counted, context[first])
+    k_label, k_place = jax.random.split(k_weights)
+    other = jnp.where(splitting, way.spare_label(k_label), labels[second])
+    of_pair = words.among(scalars, jnp.array([labels[first], other]))
 
-    rows = mixture.rows(data)[0]
-    of_pair = words.among(scalars, jnp.array([kept, other]))
+    # A chain's points move in blocks: its runs, cut at random places (Swendsen and Wang, 1987).
+    follows = members & jnp.roll(members, 1) & ~data.nesting.restarts(mixture.structure, state.labels, 0) & is_chain
+    opens = ~follows | (labels != jnp.roll(labels, 1)) | (uniform(k_cuts, labels.shape) < _CUT)
+    if sequential is None:
+        sides, log_proposal = allocation.all_at_once(k_sides, family, values, of_pair, pair)
+    else:
+        sides, log_proposal = allocation.in_sequence(k_sides, *sequential, opens, pair)
+    log_proposal += (follows & (sides != jnp.roll(sides, 1))).sum() * jnp.log(_CUT)
 
-    def sharpen(_: int, carry: tuple[Array, Array]) -> tuple[Array, Array]:
-        side = carry[0]
-        pair = family.mean(family.statistics(values, side, 2), of_pair)
-        relative = family.evidence(pair, values, (2,)).whole().relative
-        odds = jnp.log(relative + 1e-30) + jnp.log(jnp.array([(side == 0).sum(), (side == 1).sum()]))
-        return anchored(odds.argmax(1)), jax.nn.log_softmax(odds)
+    def log_marginal(sides: Bool[Array, " point"]) -> Scalar:
+        return family.log_marginal(family.statistics(values, jnp.where(members, sides, 2), 2), of_pair).sum()
 
-    _, log_chances = lax.fori_loop(0, _LAUNCH_STEPS, sharpen, (anchored(2 + 0 * point), jnp.zeros((len(point), 2))))
-    proposed = jnp.log(uniform(k_sides, labels.shape)) < log_chances[:, 1]
-    side = anchored(jnp.where(splitting, proposed, labels == other))
-    free = members & (point != first) & (point != second)
-    log_proposal = jnp.where(side == 1, log_chances[:, 1], log_chances[:, 0]).sum(where=free)
+    apart, together = lax.map(log_marginal, jnp.stack([sides, jnp.zeros_like(sides)]))
+    merged = jnp.where(members, labels[first], labels)
+    change = Change(merged, jnp.where(sides, other, merged), labels[first], other, splitting)
+    prior_odds, proposed_weights = way.proposed(k_place, change)
+    log_odds = apart - together + prior_odds - log_proposal
 
-    def log_prior(counts: Float[Array, " label"]) -> Scalar:
-        pair = counts[jnp.array([kept, other])]
-        if order is None:
-            return log_polya(
-                rows.log_pseudo_counts(state.parameters.weights[0], scalars)[jnp.array([kept, other])], pair
-            ).sum()
-        return log_polya(0.0, pair).sum() + sticks.log_marginal(counts, order.ravel(), rows.law(scalars))
+    block = jnp.cumsum(opens)
+    accepted = (block[first] != block[second]) & (jnp.log(for_test) < jnp.where(splitting, log_odds, -log_odds))
+    proposed = jnp.where(splitting, change.split, change.merged), proposed_weights
+    labels, rows = jax.tree.map(lambda new, old: jnp.where(accepted, new, old), proposed, (labels, weights[0]))
+    parameters = state.parameters._replace(weights=weights | {0: rows})
+    return state._replace(parameters=parameters, labels=(labels, *state.labels[1:]))
 
-    def log_joint(side: Array) -> Scalar:
-        sized = counts.at[kept].set((side == 0).sum()).at[other].set((side == 1).sum())
-        return log_prior(sized) + family.log_marginal(family.statistics(values, side, 2), of_pair).sum()
 
-    # The odds of the split state, against the merged one with its choice of empty labels.
-    apart, together = lax.map(log_joint, jnp.stack([side, jnp.where(members, 0, 2)]))
-    log_odds = apart - together - log_proposal + jnp.log(empty.sum() + ~splitting)
-    accepted = (first != second) & (jnp.log(for_test) < jnp.where(splitting, log_odds, -log_odds))
-    return jnp.where(accepted & (side == 1), jnp.where(splitting, other, kept), labels)
+def _one_of(counted: Bool[Array, " point"], quantile: Float[Array, ""]) -> Int[Array, ""]:
+    return (jnp.cumsum(counted) < quantile * counted.sum()).sum()

@@ -10,8 +10,13 @@ import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Int
 
-from ...families.family import Family, Owner
+from ...families.adaptive import is_adaptive, starting_scalars
+from ...families.custom import CustomFamily
+from ...families.diagonal import Diagonal
+from ...families.family import Family, Labelled, Owner, rounding_of
+from ...families.mixtures import family_of_parts
 from ...families.nonconjugate import Nonconjugate
+from ...families.product import factors_of, prefixed, within
 from ...primitives import across
 from ...primitives.scalars import starting_value
 from ...primitives.scatters import segment_sum
@@ -32,7 +37,7 @@ class Parameters(NamedTuple):
 class MixtureState(NamedTuple):
     parameters: Parameters
     labels: Labels
-    completed: Any  # the values with their gaps drawn, where the family needs that
+    completed: Any  # the values with their gaps and parts drawn, where the family needs that
 
 
 class Hyperparameters(NamedTuple):
@@ -40,7 +45,7 @@ class Hyperparameters(NamedTuple):
     components: Any = None  # if they are fixed
     # Warm-up can hold the labels, to fit parameters to labels of its own, and can hold the hyperparameters.
     move_labels: bool = True
-    learn: bool = True
+    learn: bool = True  # but an adaptive prior's scale is always learnt
     nonconjugate: Nonconjugate | None = None  # the components' prior; that in `priors` then serves only the search
 
 
@@ -85,9 +90,12 @@ class Mixture:
         owner = self.owner(data)
         return atom if owner is None else owner * self.atoms + atom
 
-    def statistics(self, data: Data, state: MixtureState) -> Any:
+    def labelled(self, data: Data, state: MixtureState) -> Labelled:
         values = data.values if state.completed is None else state.completed
-        local = self.family.statistics(values, self.component(data, state.labels), self.components(data))
+        return Labelled(values, self.component(data, state.labels))
+
+    def statistics(self, data: Data, state: MixtureState) -> Any:
+        local = self.family.statistics(*self.labelled(data, state), self.components(data))
         return self.family.pooled(local) if self.structure.components.group is None else local
 
     def label_posterior(self, data: Data, parameters: Parameters) -> LabelPosterior:
@@ -96,24 +104,30 @@ class Mixture:
         scalars, weights, components = parameters
         blocks = {level: stickiness(scalars, level) for level in weights if structure.layers[level].dynamics == "block"}
         log_rows = {level: level_weights.log_rows for level, level_weights in weights.items()}
-        evidence = self.family.evidence(components, data.values, structure.atoms, self.owner(data))
+        evidence = self.family.evidence(
+            components, data.values, structure.atoms, self.owner(data), rounding_of(scalars)
+        )
         if (allowed := data.allowed) is not None:
             log_rows[0] = renormalised(structure, data, log_rows[0])
             table = allowed.reshape(len(allowed), *structure.atoms)
             evidence = evidence.restricted(lambda group: table[group], data.nesting.ancestor(0, structure.top))
-        return LabelPosterior(structure.unmasked, data.nesting, log_rows, blocks, evidence)
+        return LabelPosterior(structure.unmasked, data.nesting, log_rows, blocks, evidence, weights[0].durations)
 
     def blank(self, data: Data, hyper: Hyperparameters) -> MixtureState:
         """Every unit in the first cluster, even weights, and components that have seen nothing."""
         scalars = {name: starting_value(prior) for name, prior in hyper.priors.items()}
+        for prefix, factor in factors_of(family_of_parts(self.family)):
+            if is_adaptive(own := within(prefix, scalars)):
+                start = starting_scalars(own, within(prefix, hyper.priors), isinstance(factor, Diagonal))
+                scalars |= prefixed(prefix, start)
         labels = tuple(data.nesting.ancestor(level, None) for level in range(self.structure.root))
         components = hyper.components
         completed = None
         if components is None:
             count = self.components(data)
-            components = self.family.mode(self.family.statistics(data.values, labels[0] + count, count), scalars)
-            if getattr(data.values, "patterns", None) is not None:
-                completed = data.values._replace(pattern=None, patterns=None)
+            completed = self.family.incomplete(data.values)
+            nothing = self.family.statistics(data.values if completed is None else completed, labels[0] + count, count)
+            components = self.family.mode(nothing, scalars)
         weights = {level: rows.blank() for level, rows in self.rows(data).items()}
         return MixtureState(Parameters(scalars, weights, components), labels, completed)
 
@@ -129,3 +143,8 @@ class Mixture:
                 ((across.total(uses) if group is None else uses) > 0).sum(), group
             )
         return found
+
+
+def is_conjugate(mixture: Mixture, hyper: Hyperparameters) -> bool:
+    """Whether the components can be summed out exactly."""
+    return hyper.nonconjugate is None and not isinstance(mixture.family, CustomFamily)

@@ -34,6 +34,7 @@ class Layer:
     prior: Literal["dirichlet", "sticks", "ordered", "segments"] | None = None
     dynamics: Dynamics | None = None
     sharing: Sharing = Sharing()
+    most_shape: int = 0  # of the negative binomial durations, if a lone Markov level has explicit ones
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,15 @@ class Structure:
     def is_special(self) -> bool:
         """Whether it is STM or TSM, which no string describes."""
         return any(layer.prior in ("ordered", "segments") for layer in self.layers)
+
+    @property
+    def is_semi_markov(self) -> bool:
+        return self.layers[0].most_shape > 0
+
+    @property
+    def markov(self) -> "Structure":
+        """With stickiness in place of explicit durations."""
+        return replace(self, layers=(replace(self.layers[0], most_shape=0), *self.layers[1:]))
 
     @property
     def chains(self) -> list[int]:

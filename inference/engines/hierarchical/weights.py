@@ -3,6 +3,7 @@
 Rows are the sticks themselves, or Dirichlet around a base: fixed, or shared sticks (Teh et al., 2006). A Markov
 level has a first row for restarts, and one for each previous label, with extra mass on staying (Fox et al., 2008).
 A block level copies the previous label with probability `stickiness`, and only its other draws count in the row.
+With explicit durations no row leads back to its own label, and a repeat is no draw (Johnson and Willsky, 2013).
 Under a mask, Dirichlet(concentration / labels) stands in for sticks, which have no update there that mixes well.
 """
 
@@ -22,7 +23,8 @@ from ...primitives.draws import log_dirichlet
 from ...primitives.evidence import tally
 from ...primitives.scalars import Prior, Scalar, redraw, redraw_in_turn
 from ...primitives.scatters import add_at, segment_sum
-from ...primitives.special import log_polya, log_rising
+from ...primitives.special import LOG_ZERO, log_polya, log_rising
+from .durations import Durations, redraw_durations, unseen_tables
 from .group_keys import GroupKeys
 from .layout import Data, Labels
 from .masking import Told, renormalised, table_exposure
@@ -37,6 +39,17 @@ class Weights(NamedTuple):
     log_shared: Float[Array, "*scope label"] | None = None  # the sticks, where rows are drawn around them
     order: Int[Array, "*scope stick"] | None = None
     boundary: Bool[Array, " group"] | None = None  # for TSM: a segment starts here
+    duration_shape: Int[Array, "1 label"] | None = None  # these two are explicit `Durations`
+    log_duration_chances: Float[Array, "1 label 2"] | None = None
+
+    @property
+    def durations(self) -> Durations | None:
+        if self.duration_shape is None or self.log_duration_chances is None:
+            return None
+        return Durations(self.duration_shape[0], self.log_duration_chances[0])
+
+    def lasting(self, durations: Durations) -> "Weights":
+        return self._replace(duration_shape=durations.shape[None], log_duration_chances=durations.log_chances[None])
 
     @property
     def are_sticks(self) -> bool:
@@ -72,11 +85,12 @@ class Rows:
         previous = [size + 1] * (self.layer.dynamics == "markov")
         shape = (groups(self.layer.sharing.group), *self.structure.context(self.layer.sharing, self.level), *previous)
         shared = (groups(scope.group), *self.structure.context(scope, self.level), size)
-        return Weights(
+        weights = Weights(
             jnp.full((*shape, size), -jnp.log(size), float),
             jnp.full(shared, -jnp.log(size), float) if self.structure.is_hierarchical(self.level) else None,
             jnp.broadcast_to(jnp.arange(size), shared) if self.layer.prior != "dirichlet" and not self.mask else None,
         )
+        return weights.lasting(Durations.blank(size)) if self.layer.most_shape else weights
 
     def redraw(
         self, keys: GroupKeys, labels: Labels, weights: Weights, scalars: Scalars, priors: Mapping[str, Any]
@@ -88,6 +102,12 @@ class Rows:
         if self.layer.dynamics == "block":
             copied = self.copies(k_copies.uniform(self.level), labels, weights, scalars)
             scalars |= self._redraw_block_stickiness(k_scalars.key, labels, copied, scalars, priors)
+        elif (durations := weights.durations) is not None:
+            copied = self.repeats(labels)
+            durations, scalars["duration"] = redraw_durations(
+                k_copies.key, self.data.nesting, labels[0], durations, self.layer.most_shape, scalars, priors
+            )
+            weights = weights.lasting(durations)
         uses = self.counts(labels, copied)
         counts = across.total(uses) if group is None else uses
         exposure = self._exposure(k_copies.fold(1), labels, copied, weights, scalars) if self.mask else None
@@ -101,12 +121,14 @@ class Rows:
         if weights.log_shared is not None and keys.moves(scope):
             informing = self.pooled(self._tables(k_tables, uses, weights, scalars))
             informing = across.total(informing) if scope is None else informing
+            if self.layer.most_shape:
+                informing += self._unseen_tables(k_tables.fold(1).key, counts, weights, scalars)
             if exposure is None:
                 order, law, log_shared = self._redraw_sticks(k_sticks, informing, weights, scalars, priors)
             else:
                 order = None
                 law, log_shared = self._redraw_base(k_sticks, informing, exposure, weights, scalars, priors)
-            weights = Weights(weights.log_rows, log_shared, order)
+            weights = weights._replace(log_shared=log_shared, order=order)
             scalars = scalars | law
         posterior = jnp.exp(self.log_pseudo_counts(weights, scalars)) + counts
         if exposure is None:
@@ -242,6 +264,9 @@ class Rows:
                 log_base = log_base[self.data.nesting.ancestor(sharing.group, scope.group)]
         if self.layer.dynamics != "markov":
             return log_total + log_base, jnp.asarray(-jnp.inf)
+        if self.layer.most_shape:
+            is_own = jnp.eye(size + 1, size, -1, bool)
+            return jnp.where(is_own, LOG_ZERO, log_total + log_base[..., None, :]), jnp.asarray(-jnp.inf)
         stay = stickiness(scalars, self.level) * (jnp.arange(size + 1) > 0)[:, None]
         return log_total + jnp.log1p(-stay) + log_base[..., None, :], log_total + jnp.log(
             stay * jnp.eye(size + 1, size, -1)
@@ -273,6 +298,11 @@ class Rows:
         informs = real & jnp.where(rank == 0, quantile <= share, quantile * (mass + rank) <= share * mass)
         return add_at(jnp.zeros(counts.size), cell, informs).reshape(counts.shape)
 
+    def _unseen_tables(self, key: PRNGKeyArray, counts: Table, weights: Weights, scalars: Scalars) -> Table:
+        """With explicit durations. The first row lacks no label."""
+        log_pseudo = self.log_pseudo_counts(weights, scalars)
+        return unseen_tables(key, log_pseudo[:, 0], jnp.exp(log_pseudo[:, 1:]).sum(-1), counts[:, 1:].sum(-1))
+
     def _redraw_pseudo_counts(
         self,
         key: PRNGKeyArray,
@@ -283,7 +313,7 @@ class Rows:
         priors: Mapping[str, Prior],
     ) -> Scalars:
         names = ["concentration" if weights.log_shared is None else "group_concentration"]
-        names += ["stickiness", "duration"] * (self.layer.dynamics == "markov")
+        names += ["stickiness", "duration"] * (self.layer.dynamics == "markov" and not self.layer.most_shape)
 
         def terms(scalars: Scalars) -> tuple[Array, Array]:
             log_pseudo = self.log_pseudo_counts(weights, scalars)

@@ -1,7 +1,7 @@
 """Answers from a fit of count vectors, as the tables that users read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,19 +11,23 @@ from jaxtyping import Bool, Float, Int
 
 from stickzoo.data import InputError, notify
 from stickzoo.evaluation import co_occurrence, flow_diagram, homogeneity, keyword_bars, stacked, unsmoothness
-from stickzoo.inference import Draws
+from stickzoo.inference import Draws, Report
+from stickzoo.inference.engines.epochs import fit as engine
 
 from ...problems.epochs import EpochProblem
+from ...problems.running import driving
 from ...problems.stream import Stream
 from ..score import HeldOut, hidden_fifths
 from ..tables import key_words, with_ids
 from .estimate import Estimate, Shares
+from .events import REFITS, SHUFFLES, History, judged
 from .lineage import lineage
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _KEY_WORDS = 6
+_NAMING = 2  # of them name a cluster in an event
 _FLOOR = 0.01  # spread over the features of a profile, so that none rules a cluster out
 
 
@@ -36,6 +40,7 @@ class _Assigned(NamedTuple):
 class EpochPosterior:
     problem: EpochProblem
     draws: Draws
+    _judged: list[pd.DataFrame] = field(default_factory=list)  # the events, once they have been tested
 
     @property
     def stream(self) -> Stream:
@@ -94,6 +99,53 @@ class EpochPosterior:
             dict.fromkeys(("origin", "label", "instances"), int)
         )
 
+    def events(self, progress: bool | Report = True) -> pd.DataFrame:
+        if not self.stream.has_epochs:
+            raise InputError("events need epochs; give each row's epoch as its group, or see clusters()")
+        if not self._judged:
+            self._judged.append(self._tested(progress))
+        table = self._judged[0]
+        spellings = self.problem.data._spellings or self.stream.vocabulary
+        epochs = self.stream.epochs
+
+        def named(t: int, labels: tuple[int, ...]) -> tuple[str, ...]:
+            return tuple(key_words(self._topics[t][k], spellings, _NAMING, least=0.2) for k in labels)
+
+        return table.assign(
+            epoch=[epochs[t] for t in table["epoch"]],
+            features_before=list(map(named, table["epoch"] - 1, table["before"])),
+            features_after=list(map(named, table["epoch"], table["after"])),
+        )
+
+    def supported_clusters(self) -> pd.DataFrame:
+        """`clusters`, with the marks of only those events that the data supports."""
+        table = self.clusters().assign(merge=False, split=False, ended=False)
+        epochs = self.stream.epochs
+        for event in self.events().query("supported").itertuples():
+            if event.kind == "merge":
+                table.loc[(event.epoch, *event.after), "merge"] = True
+            else:
+                column = "split" if event.kind == "split" else "ended"
+                table.loc[(epochs[epochs.index(event.epoch) - 1], *event.before), column] = True
+        return table
+
+    def _tested(self, progress: bool | Report) -> pd.DataFrame:
+        with driving(self.draws.seed, progress) as driver:
+
+            def again(number: int, is_shuffled: bool) -> History:
+                driver.report("Testing events", number, SHUFFLES + REFITS)
+                quiet = replace(driver.for_a_start(1 + number), report=lambda *_: None)
+                problem = replace(
+                    self.problem, stream=replace(self.stream, shuffle=quiet.seed if is_shuffled else None)
+                )
+                return EpochPosterior(problem, engine.mode(problem.target, quiet))._history
+
+            return judged(self._history, lambda i: again(i, True), lambda i: again(SHUFFLES + i, False))
+
+    @property
+    def _history(self) -> History:
+        return History(self.stream, self._fitted.shares.argmax(1), self._lineage, self.problem.clusters)
+
     def measures(self, polarity: Mapping[str, float] | None) -> pd.DataFrame:
         stream = self.stream
         label = self._fitted.shares.argmax(1)
@@ -144,17 +196,14 @@ class EpochPosterior:
             or np.ptp(places := list(map(epochs.index, wanted))) >= len(set(places))
         ):
             raise InputError(f"name some of the fit's epochs that follow each other, such as {epochs[:2]}")
-        return stacked([flow_diagram(self.clusters().loc[epochs[min(places) : max(places) + 1]], self.flows())])
+        shown = self.supported_clusters().loc[epochs[min(places) : max(places) + 1]]
+        return stacked([flow_diagram(shown, self.flows())])
 
     def headline(self) -> str:
         table = pd.concat(self._lineage)
         if not self.stream.has_epochs:
             return f"{len(table)} clusters in use"
-        counts = ", ".join(
-            f"{table[name].sum()} {word}(s)"
-            for name, word in (("split", "split"), ("merge", "merge"), ("ended", "ending"))
-        )
-        return f"{(table['instances'] > 0).sum()} clusters in {len(self._lineage)} epochs, {counts}"
+        return f"{(table['instances'] > 0).sum()} clusters in {len(self._lineage)} epochs"
 
     def notices(self) -> list[str]:
         stream = self.stream

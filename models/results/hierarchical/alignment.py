@@ -15,39 +15,61 @@ class Alignment(NamedTuple):
     shares: Float[np.ndarray, " label"]
 
 
-def align(labels: Int[np.ndarray, "chain draw unit"], kinds: Int[np.ndarray, " label"], best: int) -> Alignment:
-    """Match each draw to the best chain, and number the labels from the largest down. Only those of a kind switch."""
+def align(
+    labels: Int[np.ndarray, "chain draw unit"], kinds: Int[np.ndarray, " label"], best: int, pools: bool = False
+) -> Alignment:
+    """Match each draw to the best chain, and number the labels from the largest down. Only those of a kind switch.
+
+    A chain that differs from the best is left out, unless this `pools` them all.
+    """
+    draws = labels.shape[1]
+    reference = np.eye(len(kinds))[labels[best, -1]]
+    for _ in range(2):
+        order = matched_to(reference, labels, kinds)
+        reference = votes(labels[best], order[best])
+
+    by_chain = np.array(list(map(votes, labels, order)))
+    agreeing = np.array([pools or distance(own, reference, draws) < _APART for own in by_chain])
+    return by_size(order, agreeing, by_chain[agreeing].mean(0), kinds)
+
+
+def matched_to(
+    reference: Float[np.ndarray, "unit label"],
+    labels: Int[np.ndarray, "chain draw unit"],
+    kinds: Int[np.ndarray, " label"],
+) -> Int[np.ndarray, "chain draw label"]:
+    """Each draw's own number for each of the reference's labels."""
     from scipy.optimize import linear_sum_assignment
     from scipy.sparse import csr_array
 
-    chains, draws, units = labels.shape
-    size = len(kinds)
-    order = np.tile(np.arange(size), (chains, draws, 1))
+    units, size = reference.shape
+    order = np.zeros((*labels.shape[:2], size), int)
+    for draw in np.ndindex(labels.shape[:2]):
+        members = csr_array((np.ones(units), (labels[draw], np.arange(units))), shape=(size, units))
+        overlap = np.where(kinds == kinds[:, None], (members @ reference).T, -np.inf)
+        order[draw] = linear_sum_assignment(overlap, maximize=True)[1]
+    return order
 
-    def votes(chain: int) -> Float[np.ndarray, "unit label"]:
-        common = np.take_along_axis(np.argsort(order[chain]), labels[chain], 1)
-        return (
-            np.bincount((np.arange(units) * size + common).ravel(), minlength=units * size).reshape(units, size) / draws
-        )
 
-    reference = np.eye(size)[labels[best, -1]]
-    for _ in range(2):
-        for chain, draw in np.ndindex(chains, draws):
-            members = csr_array((np.ones(units), (labels[chain, draw], np.arange(units))), shape=(size, units))
-            overlap = np.where(kinds == kinds[:, None], (members @ reference).T, -np.inf)
-            order[chain, draw] = linear_sum_assignment(overlap, maximize=True)[1]
-        reference = votes(best)
+def votes(
+    labels: Int[np.ndarray, "draw unit"], order: Int[np.ndarray, "draw label"]
+) -> Float[np.ndarray, "unit label"]:
+    """How often one chain gives each unit each common label."""
+    draws, units = labels.shape
+    size = order.shape[1]
+    common = np.take_along_axis(np.argsort(order), labels, 1)
+    return np.bincount((np.arange(units) * size + common).ravel(), minlength=units * size).reshape(units, size) / draws
 
-    def distance(ours: np.ndarray, theirs: np.ndarray) -> float:
-        """Half the squared distance between label probabilities, less what finitely many draws add to it."""
-        noise = (2 * units - (ours**2).sum() - (theirs**2).sum()) / max(draws - 1, 1)
-        return float(((ours - theirs) ** 2).sum() - noise) / (2 * units)
 
-    reference = votes(best)
-    agreeing = np.array([distance(votes(chain), reference) < _APART for chain in range(chains)])
-    return by_size(
-        order, agreeing, np.mean([votes(chain) for chain in range(chains) if agreeing[chain]], axis=0), kinds
-    )
+def tallied(labels: Int[np.ndarray, "chain draw unit"], size: int) -> Int[np.ndarray, "chain draw label"]:
+    return np.apply_along_axis(np.bincount, -1, labels, minlength=size)
+
+
+def distance(ours: Float[np.ndarray, "unit label"], theirs: Float[np.ndarray, "unit label"], draws: int) -> float:
+    """Half the mean squared distance between two chains' votes, less what finitely many draws add to it."""
+    units = len(ours)
+    noise = (2 * units - (ours**2).sum() - (theirs**2).sum()) / max(draws - 1, 1)
+    return float(((ours - theirs) ** 2).sum() - noise) / (2 * units)
 
 
 def by_size(

@@ -10,10 +10,19 @@ from jaxtyping import Float, Int
 
 from stickzoo.data import View
 from stickzoo.inference import Draws, as_one_draw
-from stickzoo.inference.engines.hierarchical import Parameters, arrays, mean_parameters, named, predict
+from stickzoo.inference.engines.hierarchical import (
+    Parameters,
+    arrays,
+    is_conjugate,
+    mean_parameters,
+    named,
+    padded,
+    predict,
+)
 
 from ...problems.hierarchical import HierarchicalProblem
-from .alignment import Alignment, align, by_size, by_size_within, match_within
+from .alignment import SIZEABLE, Alignment, align, by_size, by_size_within, match_within, matched_to, tallied, votes
+from .fusion import Fusion, fusion_of
 from .samples import Samples
 
 Probabilities = dict[int, Float[np.ndarray, "_unit _label"]]  # by level
@@ -21,6 +30,8 @@ Path = dict[int, Int[np.ndarray, " _unit"]]
 
 
 _VAST = 100_000_000  # points x clusters
+_SMALL = 2_000_000  # of them
+_UNSEEN = 0.01  # the probability left to a label that no kept draw gives
 
 
 class _Averaged(NamedTuple):
@@ -32,28 +43,56 @@ class _Averaged(NamedTuple):
 class Averages:
     problem: HierarchicalProblem
     draws: Draws
+    numbered_as: "Averages | None" = None  # other draws of the same fit, whose clusters these are matched to
 
     def samples(self, view: View) -> Samples:
         return self._fitted_samples if view is self.problem.view else Samples(self.problem, self.draws, view)
 
     @cached_property
+    def fusion(self) -> Fusion | None:
+        return fusion_of(self._fitted_samples)
+
+    def drawn_labels(self, level: int) -> Int[np.ndarray, "chain draw unit"]:
+        """Of the probed units that are observed, in each draw's own numbering."""
+        labels = self.probed_labels(level)
+        return labels if level else self._seen(labels)
+
+    def probed_labels(self, level: int) -> Int[np.ndarray, "chain draw unit"]:
+        labels = self.draws.thinned[named("label", level)]
+        return labels if level or self.fusion is None else np.take_along_axis(self.fusion.into, labels, 2)
+
+    @cached_property
     def alignments(self) -> dict[int, Alignment]:
         """Of the levels whose clusters all groups share. A group's own are matched as they are averaged."""
+        problem = self.problem
+        if (other := self.numbered_as) is not None:
+            return {
+                m: x._replace(order=matched_to(other.votes(m), self.drawn_labels(m), problem.kinds(m)))
+                for m, x in other.alignments.items()
+            }
+        is_small = problem.units(0) * problem.structure.clusters(0) <= _SMALL
+        if not (self._lists_likeliest and is_small and self.draws.method == "gibbs") or self.draws.is_partial:
+            return self.matched
+        # The drawn labels rank small clusters roughly, and could leave a gap in the numbers of the likeliest.
+        exact = self._averaged(self._fitted_samples, self.matched).probabilities
+        return {m: by_size(x.order, x.agreeing, exact[m], problem.kinds(m)) for m, x in self.matched.items()}
+
+    @cached_property
+    def matched(self) -> dict[int, Alignment]:
+        """As `alignments`, but numbered by the drawn labels alone."""
         problem = self.problem
         structure = self.problem.structure
         found = {}
         best = int(self.draws.traces["log_likelihood"].mean(1).argmax())
-        observed = np.asarray(problem.target.data.observed)
         for level in (m for m in structure.reported if structure.owner(m).group is None):
             kinds = problem.kinds(level)
             if self.draws.method == "gibbs":
-                labels = self.draws.thinned[named("label", level)]
-                seen = observed[problem.target.probed(0)]
-                found[level] = align(labels[..., seen] if level == 0 and seen.any() else labels, kinds, best)
+                # Chains cut an activity into phases in many equal ways, and none of them is the best.
+                pools = bool(structure.chains and self.fusion and self.fusion.changes_anything)
+                found[level] = align(self.drawn_labels(level), kinds, best, pools)
             else:
-                by_point = np.asarray(self._fitted_samples.smoothed(next(self._fitted_samples.each([0])))[level])[
-                    observed
-                ]
+                by_point = self._point_estimate
+                by_point = self.fusion.summed(0, 0, by_point) if self.fusion else by_point
                 found[level] = by_size(np.arange(len(kinds))[None, None], np.array([True]), by_point, kinds)
         if self.draws.is_partial:  # by size, each process would number the clusters in its own way
             for level, (order, agreeing, shares) in found.items():
@@ -67,30 +106,63 @@ class Averages:
         everyone = np.ones(self.draws.shape[0], bool)
         if len(everyone) == 1:
             return np.arange(1)
-        return np.flatnonzero(
-            np.all([everyone, *(alignment.agreeing for alignment in self.alignments.values())], axis=0)
-        )
+        return np.flatnonzero(np.all([everyone, *(alignment.agreeing for alignment in self.matched.values())], axis=0))
+
+    def votes(self, level: int) -> Float[np.ndarray, "unit label"]:
+        """How often the averaged draws give each probed unit each label."""
+        each = map(votes, self.drawn_labels(level)[self.agreeing], self.alignments[level].order[self.agreeing])
+        return np.asarray(np.mean(list(each), 0))
+
+    def listed(self, level: int) -> int:
+        """How many clusters the answer has at an aligned level. They are the first, since labels go by size."""
+        problem = self.problem
+        if self.numbered_as is not None:
+            return self.numbered_as.listed(level)
+        shares = self.alignments[level].shares
+        if problem.structure.layers[level].prior != "sticks":
+            return len(shares)
+        if level or self.is_vast:
+            return int(np.flatnonzero(shares).max()) + 1
+        if problem.emission.fixed is not None or problem.mask is not None or self.draws.is_partial:
+            return len(shares)
+        count = int(self.fitted[0].argmax(1).max()) + 1
+        if not self._lists_likeliest:
+            count = max(count, int(np.flatnonzero(self.fitted[0].mean(0) >= SIZEABLE / 10).max(initial=0)) + 1)
+        return max(count, len(problem.seeds or ()))
+
+    def counts(self, level: int) -> Int[np.ndarray, "chain draw"]:
+        """Each kept draw's number of clusters. One that is neither sizeable nor in the answer is only passing."""
+        order = self.alignments[level].order
+        labels = self.drawn_labels(level)
+        sizes = np.take_along_axis(tallied(labels, order.shape[-1]), order, 2)
+        is_listed = np.arange(order.shape[-1]) < self.listed(level)
+        return ((sizes > 0) & is_listed | (sizes >= max(SIZEABLE * labels.shape[-1], 2))).sum(2)
 
     @cached_property
     def fitted(self) -> Probabilities:
-        return self._averaged(self._fitted_samples).probabilities
+        return self._averaged(self._fitted_samples, self.alignments).probabilities
 
     def probabilities(self, view: View, filtered: bool = False) -> Probabilities:
         if view is self.problem.view and not filtered:
             return self.fitted
-        return self._averaged(self.samples(view), filtered).probabilities
+        return self._averaged(self.samples(view), self.alignments, filtered).probabilities
 
     def path(self, view: View) -> Path:
         """The most probable joint path under one estimate of the parameters.
 
         Masks and owned clusters have no such estimate, so there each group takes the most typical of the draws' paths.
+        For fused states and explicit durations, the labels' probabilities stand in for their likelihoods.
         """
         structure = self.problem.structure
         if structure.mask or not structure.is_plain:
             return self._typical_path(self.samples(view))
-        samples = Samples(self.problem, self._estimate, view)
-        path = samples.path(next(samples.each([0])))
-        if self.draws.method == "gibbs":
+        samples = Samples(self._markov, self._estimate, view)
+        estimate = next(samples.each([0]))
+        if structure.is_semi_markov or (self.fusion and self.fusion.changes_anything):
+            logs = padded(np.log(self.probabilities(view)[0] + _UNSEEN), 0)
+            return {0: samples.real(0, predict.best_path_through(*samples.laid_out, estimate.parameters, logs))}
+        path = samples.path(estimate)
+        if self._is_renumbered:
             return path
         return {m: np.argsort(self.alignments[m].order[0, 0])[labels] for m, labels in path.items()}
 
@@ -105,10 +177,13 @@ class Averages:
         ordered = self._last.components
         if 0 in self.alignments:
             ordered = jax.tree.map(lambda x: np.asarray(x)[self.alignments[0].order[self.agreeing[0], -1]], ordered)
-        if self.draws.method != "gibbs" or problem.emission.fixed is not None:
+        if problem.emission.fixed is not None:
+            return ordered
+        is_sampled = self.draws.method == "gibbs"
+        if not self._is_renumbered:
             return ordered
         if 0 in self.alignments and (
-            problem.target.hyper.nonconjugate is not None or self.draws.is_partial or self.is_vast
+            not is_conjugate(mixture, problem.target.hyper) or self.draws.is_partial or self.is_vast or not is_sampled
         ):
             return ordered._replace(
                 **{
@@ -121,17 +196,45 @@ class Averages:
         return predict.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
 
     @property
+    def kept(self) -> int:
+        """Draws of each chain."""
+        return len(self.draws.thinned["log_weights"][0])
+
+    @property
     def is_vast(self) -> bool:
         """Whether a table of every point's probabilities is best avoided."""
         return self.problem.units(0) * self.problem.structure.clusters(0) > _VAST
 
     def aligned(self, name: str) -> Float[np.ndarray, "chain draw component ..."]:
         """The kept draws of one of the components' parameters, in the common numbering."""
-        kept = self.draws.thinned[name]
+        kept = (self.fusion.parameters if self.fusion else self.draws.thinned)[name]
         order = self.alignments[0].order
         return np.take_along_axis(kept, order.reshape(*order.shape, *[1] * (kept.ndim - 3)), 2)
 
-    def _averaged(self, samples: Samples, filtered: bool = False, with_paths: bool = False) -> _Averaged:
+    @property
+    def _is_renumbered(self) -> bool:
+        """Whether the one estimate of the parameters is made from the averages. Otherwise it is EM's own."""
+        return self.draws.method == "gibbs" or bool(self.fusion and self.fusion.changes_anything)
+
+    @property
+    def _lists_likeliest(self) -> bool:
+        """Whether the answer has only the clusters that are some unit's likeliest."""
+        return self.problem.resolved.answers.get("listed") == "likeliest"
+
+    def _seen(self, labels: Int[np.ndarray, "chain draw probe"]) -> Int[np.ndarray, "chain draw unit"]:
+        seen = np.asarray(self.problem.target.data.observed)[self.problem.target.probed(0)]
+        return labels[..., seen] if seen.any() else labels
+
+    @cached_property
+    def _point_estimate(self) -> Float[np.ndarray, "point label"]:
+        """The observed points' probabilities, in the estimate's own numbering."""
+        observed = np.asarray(self.problem.target.data.observed)
+        smoothed = self._fitted_samples.smoothed(next(self._fitted_samples.each([0])))
+        return np.asarray(smoothed[0])[observed]
+
+    def _averaged(
+        self, samples: Samples, alignments: dict[int, Alignment], filtered: bool = False, with_paths: bool = False
+    ) -> _Averaged:
         structure = self.problem.structure
         sums = dict[int, np.ndarray]()
         paths = list[Path]()
@@ -148,21 +251,23 @@ class Averages:
                     raise FloatingPointError(
                         "the labels' probabilities are not finite; are the priors or the data extreme?"
                     )
-                if level in self.alignments:
-                    orders[level] = self.alignments[level].order[sample.chain, sample.draw][None]
+                if self.fusion and not level:
+                    drawn = self.fusion.summed(sample.chain, sample.draw, drawn)
+                if level in alignments:
+                    orders[level] = alignments[level].order[sample.chain, sample.draw][None]
                 else:
                     orders[level] = match_within(owners[level], sums.get(level, drawn), drawn)
                 sums[level] = sums.get(level, 0) + reordered(level, drawn, orders[level])
             if with_paths:
                 paths.append({m: np.argsort(orders[m])[owners[m], x] for m, x in samples.path(sample).items()})
-        for level in sums.keys() - self.alignments.keys():
+        for level in sums.keys() - alignments.keys():
             order = by_size_within(owners[level], sums[level])
             sums[level] = reordered(level, sums[level], order)
             paths = [path | {level: np.argsort(order)[owners[level], path[level]]} for path in paths]
         return _Averaged({level: table / table.sum(1, keepdims=True) for level, table in sums.items()}, paths)
 
     def _typical_path(self, samples: Samples) -> Path:
-        probabilities, paths = self._averaged(samples, with_paths=True)
+        probabilities, paths = self._averaged(samples, self.alignments, with_paths=True)
         group = {m: samples.holder(m, self.problem.structure.top) for m in probabilities}
 
         def agreement(path: Path) -> Float[np.ndarray, " group"]:
@@ -179,10 +284,10 @@ class Averages:
     @cached_property
     def _estimate(self) -> Draws:
         """The fit as one draw: for Gibbs, the mean parameters given each unit's likeliest label."""
-        if self.draws.method != "gibbs":
+        if not self._is_renumbered:
             return self.draws
-        problem = self.problem
-        mixture, data = self.problem.fitted
+        problem = self._markov
+        mixture, data = problem.fitted
         state = self._fitted_samples.blank
         labels: list[Any] = list(state.labels)
         for level, shares in self.fitted.items():
@@ -195,9 +300,14 @@ class Averages:
         return replace(self.draws, thinned=as_one_draw(mean))
 
     @cached_property
+    def _markov(self) -> HierarchicalProblem:
+        structure = self.problem.structure
+        return replace(self.problem, structure=structure.markov) if structure.is_semi_markov else self.problem
+
+    @cached_property
     def _scalars(self) -> dict[str, Any]:
-        traces = self.draws.traces
-        return {k: traces[k][self.agreeing].mean() if k in traces else x for k, x in self._last.scalars.items()}
+        drawn = self.draws.thinned | self.draws.traces
+        return {k: drawn[k][self.agreeing].mean((0, 1)) if k in drawn else x for k, x in self._last.scalars.items()}
 
     @cached_property
     def _last(self) -> Parameters:

@@ -9,6 +9,7 @@ import pandas as pd
 from stickzoo.data import InputError, View
 from stickzoo.evaluation import (
     Panel,
+    category_shares,
     co_clustering,
     keyword_bars,
     ribbon,
@@ -16,12 +17,14 @@ from stickzoo.evaluation import (
     share_intervals,
     stacked,
     stacked_shares,
+    with_key,
 )
-from stickzoo.inference.engines.hierarchical import named, predict
 
+from ...components.emission import Emission
 from ...components.gaussians import Gaussians
 from ...problems.hierarchical import HierarchicalProblem
 from .averages import Averages
+from .shares import drawn_counts, drawn_shares
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,7 +34,11 @@ _SEQUENCES, _INTERVALS, _GROUPS = 4, 12, 60  # drawn, unless others are named
 
 
 def picture(
-    averages: Averages, clusters: pd.DataFrame, groups: Sequence[Any] | None, cut: pd.DataFrame | None
+    averages: Averages,
+    clusters: pd.DataFrame,
+    groups: Sequence[Any] | None,
+    cut: pd.DataFrame | None,
+    columns: Sequence[Any] | None,
 ) -> "Figure":
     problem = averages.problem
     view = averages.problem.view
@@ -47,23 +54,25 @@ def picture(
     names = view.names(top)
     chosen = _chosen(names, groups, _SEQUENCES if is_sequence or owner_level is not None else _GROUPS)
 
-    values = (
-        None if emission.vocabulary is not None else pd.DataFrame(emission.values(view), columns=list(emission.names))
-    )
+    places = _places(emission, columns)
+    values = None
+    if emission.vocabulary is None:
+        values = pd.DataFrame(emission.values(view), columns=list(emission.names)).iloc[:, places]
+        values = values if columns is not None or is_sequence else values.drop(columns=[*emission.indicators])
     holder = view.holder(top)[view.first_items(view.levels[0])]
+    if emission.indicators and columns is None:
+        panels.append(category_shares(clusters.iloc[:, 1:].set_axis(list(emission.names), axis=1)[emission.indicators]))
     if values is None:
         panels.append(keyword_bars(clusters))
+    elif values.columns.empty:
+        pass
     elif owner_level is not None and not is_sequence:
-        panels += [scatter(values[holder == g], shares[0][holder == g].argmax(1), str(names[g])) for g in chosen]
+        panels[:0] = [scatter(values[holder == g], shares[0][holder == g].argmax(1), str(names[g])) for g in chosen]
     elif not is_sequence:
-        fitted = emission.public(averages.components)
-        panels.append(
-            scatter(
-                values,
-                shares[0].argmax(1),
-                gaussians=(fitted.means, fitted.covariances) if isinstance(fitted, Gaussians) else None,
-            )
-        )
+        gaussians = None
+        if isinstance(fitted := emission.public(averages.components), Gaussians):
+            gaussians = fitted.means[:, places], fitted.covariances[:, places][..., places]
+        panels.insert(0, scatter(values, shares[0].argmax(1), gaussians=gaussians))
     if step is not None:
         if cut is None:
             path = averages.path(view).items()
@@ -83,6 +92,7 @@ def picture(
                     None if cut is None else edges[inside],
                 )
             )
+        panels[-1] = with_key(panels[-1], np.concatenate([x[np.isin(holder, chosen)] for x in bands.values()]))
     elif top is not None and owner_level is None:
         table = pd.DataFrame(
             view.averaged(shares[0], view.levels[0], top)[chosen, : len(clusters)], index=[names[g] for g in chosen]
@@ -97,26 +107,12 @@ def picture(
 
 
 def intervals(averages: Averages, groups: Sequence[Any] | None) -> "Figure":
-    """Of each group's datapoints, by label, over the kept draws."""
     problem = averages.problem
-    view = averages.problem.view
-    mixture, data = averages.problem.fitted
-    if view.sequences is None or 0 not in averages.alignments:
-        raise InputError("the plot 'shares' needs groups that share their clusters")
-    names = view.names(view.sequences)
-    order = averages.alignments[0].order
-    samples = averages.samples(view)
+    counts = drawn_counts(averages)
+    names = problem.view.names(problem.view.sequences)
     chosen = _chosen(names, groups, _INTERVALS)
-    size = order.shape[-1]
-    found = []
-    group = view.holder(view.sequences)[view.first_items(view.levels[0])]
-    observed = samples.real(0, data.observed)
-    for seed, sample in enumerate(samples.each(averages.agreeing)):
-        labels = sample.labels if sample.visits else predict.drawn(mixture, data, sample.parameters, seed)
-        cells = group * size + samples.real(0, mixture.cluster_on_host(data, labels, 0))
-        counts = np.bincount(cells, observed, len(names) * size).reshape(-1, size)[chosen]
-        found.append(counts[:, order[sample.chain, sample.draw]] / np.maximum(counts.sum(1, keepdims=True), 1))
-    return stacked([share_intervals(np.array(found), pd.Index([names[g] for g in chosen], name=_name(problem)))])
+    shown = pd.Index([names[g] for g in chosen], name=_name(problem))
+    return stacked([share_intervals(drawn_shares(counts, np.array(chosen)), shown)])
 
 
 def together(averages: Averages) -> "Figure":
@@ -125,7 +121,7 @@ def together(averages: Averages) -> "Figure":
         raise InputError("the plot 'together' needs clusters that all groups share")
     problem = averages.problem
     level = max(averages.alignments)
-    labels = np.concatenate(averages.draws.thinned[named("label", level)])
+    labels = np.concatenate(averages.probed_labels(level))
     units = np.arange(problem.units(level))
     some = slice(None, None, -(-labels.shape[1] // _TOGETHER))
     labels = labels[:, some]
@@ -140,6 +136,20 @@ def together(averages: Averages) -> "Figure":
             )
         ]
     )
+
+
+def _places(emission: Emission, columns: Sequence[Any] | None) -> list[int]:
+    """Of the chosen values, or of all."""
+    if emission.vocabulary is not None and columns is not None:
+        raise InputError("a fit of words has no columns to draw; leave them out")
+    names = list(emission.names) if emission.vocabulary is None else []
+    if columns is None:
+        return list(range(len(names)))
+    known: dict[Any, int] = dict(enumerate(range(len(names)))) | {name: place for place, name in enumerate(names)}
+    wanted = list(columns) if np.ndim(columns) else [columns]
+    if not wanted or any(column not in known for column in wanted):
+        raise InputError(f"columns takes some of {', '.join(names)}, or their places from 0, not {columns!r}")
+    return [known[column] for column in wanted]
 
 
 def _name(problem: HierarchicalProblem, level: int | None = None) -> str:

@@ -1,34 +1,43 @@
 """Answers from a fit of the zoo, as the tables that users read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from jaxtyping import Int
+from jaxtyping import Bool, Int
 
 from stickzoo.data import InputError, View, as_points, notify
 from stickzoo.inference import Draws, presses_on
 from stickzoo.inference.engines.hierarchical import Sharing, named
+from stickzoo.inference.engines.hierarchical import fit as engine
 
 from ...components.gaussians import Gaussians
 from ...priors.seeds import SeedWords, unused_seeds
 from ...problems.hierarchical import HierarchicalProblem
+from ...problems.running import driving
 from ..arviz import Group
 from ..score import HeldOut, hidden_fifths, last_fifths
-from ..tables import key_words, with_ids
+from ..summary import interval
+from ..tables import key_words, spelt, with_ids
 from . import exports, pictures
 from .alignment import SIZEABLE, sizes_within
 from .averages import Averages
 from .boundaries import boundaries
+from .forecasts import forecast
+from .paths import Paths
 from .samples import Samples
+from .settling import Settling
+from .shares import share_table
+from .topics import best_documents, coherence
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _KEY_WORDS = 8
+_UNLISTED = 0.05  # of the probability, from which the summary speaks of it
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +48,15 @@ class HierarchicalPosterior:
     @cached_property
     def averages(self) -> Averages:
         return Averages(self.problem, self.draws)
+
+    @cached_property
+    def settling(self) -> Settling:
+        return Settling(self.averages)
+
+    @cached_property
+    def every_draw(self) -> Draws:
+        with driving(self.draws.seed, False) as driver:
+            return engine.with_every_draw(self.problem.target, replace(driver, on_interrupt=None), self.draws)
 
     @property
     def is_sequence(self) -> bool:
@@ -68,8 +86,12 @@ class HierarchicalPosterior:
                 columns["boundary"] = probability
         if target == 0 and view.data.vocabulary is not None:
             columns["word"] = np.array([*view.data.vocabulary, ""], dtype=object)[view.items(view.data.values, -1)]
+            if view.data._spellings:
+                columns["spelling"] = np.array([*view.data._spellings, ""], object)[view.items(view.data.values, -1)]
         elif target == view.row_level and view.data._details is not None:
             columns |= dict(view.data._details.items())
+        if target > 0 and (is_empty := self._is_empty(view, target)).any():
+            columns["empty"] = is_empty
         return with_ids(view.ids(target), columns).iloc[view.input_order(target)].reset_index(drop=True)
 
     def probabilities(self, new: Any, level: int | None, of: int, filtered: bool) -> pd.DataFrame:
@@ -110,6 +132,29 @@ class HierarchicalPosterior:
         columns["points" if level == view.levels[0] else "units"] = length
         return with_ids(ids.iloc[owner].reset_index(drop=True), columns | {k: x[first] for k, x in labels.items()})
 
+    def paths(self, new: Any, level: int | None) -> Paths:
+        """Of the chain at a `level` that counts from 1, by default the lowest."""
+        shared = [m + 1 for m in self.problem.structure.chains if m in self.averages.alignments]
+        if not shared:
+            raise InputError("this needs a model with a chain whose labels all groups share, such as HDPHMM")
+        if level not in (None, *shared):
+            raise InputError(f"this model has a chain at level(s) {', '.join(map(str, shared))}, not {level!r}")
+        return Paths(self.averages, self._view(new), (level or shared[0]) - 1)
+
+    def changes(self, new: Any, level: int | None) -> pd.DataFrame:
+        paths = self.paths(new, level)
+        view = paths.view
+        target = view.levels[paths.level]
+        table = with_ids(view.ids(target), {"change": paths.changes()})
+        return table.iloc[view.input_order(target)].reset_index(drop=True)
+
+    def forecast(self, new: Any, steps: int, coverage: float) -> pd.DataFrame:
+        paths = self.paths(new, None)
+        if paths.level or paths.view.levels[0] or self.problem.structure.mask == "once":
+            raise InputError("forecasts need a chain of single points or words, without mask='once', such as HDPHMM")
+        sequences = pictures.steps_and_sequences(self.problem, paths.view)[1]
+        return forecast(self.averages, paths.view, sequences, steps, coverage)
+
     def components(self) -> pd.DataFrame | Gaussians:
         fitted = self.averages.components
         listed, index = self._listed
@@ -132,7 +177,7 @@ class HierarchicalPosterior:
             shares = self.averages.alignments[0].shares[listed]
             return pd.DataFrame({**self._names(listed), "share": shares, "keywords": self._keywords()}, index)
         observed = np.asarray(problem.target.data.observed)[: problem.units(0)]
-        owner = self._owner(0)
+        owner = self.owner(0)
         probabilities = self.averages.fitted[0]
         columns = (owner[:, None] * probabilities.shape[1] + np.arange(probabilities.shape[1])).ravel()
         rows = (
@@ -153,18 +198,26 @@ class HierarchicalPosterior:
     def held_out(self, new: Any, ahead: bool) -> HeldOut:
         view = self._view(new, quiet=True)
         ahead |= self.problem.emission.order > 0
-        if (forecast := ahead and self.is_sequence) and self.problem.structure.mask == "once":
+        if (is_forecast := ahead and self.is_sequence) and self.problem.structure.mask == "once":
             raise InputError("autoregressive components are scored by forecasts, which mask='once' does not give")
         hidden = (
             last_fifths(view) if ahead else hidden_fifths(view) if view.outermost or self.is_sequence else view.is_value
         )
         samples = Samples(self.problem, self.draws, view, hidden)
-        return HeldOut(view, hidden, self.problem.emission.usable(view), partial(samples.log_densities, forecast))
+        return HeldOut(view, hidden, self.problem.emission.usable(view), partial(samples.log_densities, is_forecast))
 
     def for_arviz(self) -> dict[str, Group]:
-        found = {"aligned_draws": exports.aligned(self.averages, self._listed[0])}
+        every = self.every_draw
+        averages = self.averages if every is self.draws else Averages(self.problem, every, self.averages)
+        found = {"aligned_draws": exports.aligned(averages, self._listed[0]), **exports.replicated(self.averages)}
+        summary = exports.summarised(found["aligned_draws"], every.traces)
+        if summary.variables and averages.kept == every.shape[1]:
+            found["posterior"] = summary
+        if self.draws.is_keep_given and averages is not self.averages:
+            averages = self.averages
+            found["aligned_draws"] = exports.aligned(averages, self._listed[0])
         if self.problem.structure.mask != "once":  # whose labels cannot be summed out
-            found["log_likelihood"] = exports.pointwise(self.averages)
+            found["log_likelihood"] = exports.pointwise(averages)
         return found
 
     def other_plot(self, kind: str, groups: Sequence[Any] | None) -> "Figure":
@@ -172,22 +225,56 @@ class HierarchicalPosterior:
             raise InputError(f"the plot {kind!r} shows the spread of draws, so it needs method='gibbs'")
         return pictures.intervals(self.averages, groups) if kind == "shares" else pictures.together(self.averages)
 
-    def plot(self, groups: Sequence[Any] | None) -> "Figure":
-        return pictures.picture(
-            self.averages, self.clusters(), groups, self.segments(None) if self.problem.limits else None
-        )
+    def plot(self, groups: Sequence[Any] | None, columns: Sequence[Any] | None = None) -> "Figure":
+        cut = self.segments(None) if self.problem.limits else None
+        return pictures.picture(self.averages, self.clusters(), groups, cut, columns)
+
+    def shares(self) -> pd.DataFrame:
+        if self.draws.method != "gibbs":
+            raise InputError("the intervals of shares need draws; fit with method='gibbs'")
+        return share_table(self.averages)
+
+    def coherence(self, words: int) -> pd.Series:
+        return coherence(self.topics(), self.problem.view, words)
+
+    def best_documents(self, count: int) -> pd.DataFrame:
+        return best_documents(self.averages, count)
+
+    def cluster_count(self, level: int) -> pd.Series:
+        if level - 1 not in self.averages.alignments:
+            shared = ", ".join(str(m + 1) for m in self.averages.alignments) or "none"
+            raise InputError(f"the levels with clusters that all groups share are {shared}, not {level!r}")
+        if self.draws.method != "gibbs":
+            raise InputError("a point estimate has no posterior; fit with method='gibbs', or see len(fit.clusters())")
+        counts = pd.Series(self.averages.counts(level - 1).ravel(), name="clusters")
+        return counts.value_counts(normalize=True).sort_index().rename("probability")
+
+    def count(self, level: int) -> float:
+        """The answer's number of clusters. Where groups own theirs, it is the mean for a group."""
+        if level in self.averages.alignments:
+            return self.averages.listed(level)
+        return float((sizes_within(self.owner(level), self.averages.fitted[level]) > 0).sum(1).mean())
 
     def headline(self) -> str:
-        structure = self.problem.structure
-        counts = {}
-        for level in structure.reported:
-            if level in self.averages.alignments:
-                counts[level] = f"{(self.averages.alignments[level].shares >= SIZEABLE).sum()}"
-            else:
-                sizes = sizes_within(self._owner(level), self.averages.fitted[level])
-                counts[level] = f"{(sizes >= SIZEABLE * sizes.sum(1, keepdims=True)).sum(1).mean():.2g} a group"
-        found = ", ".join(f"{count}{f' at level {m + 1}' * (len(counts) > 1)}" for m, count in counts.items())
-        return f"sizeable clusters ({SIZEABLE:.0%} or more): {found}"
+        levels = self.problem.structure.reported
+        parts = []
+        for level in levels:
+            part = f"{self.count(level):.3g} cluster(s)" + f" at level {level + 1}" * (len(levels) > 1)
+            if level not in self.averages.alignments:
+                part += " in each group"
+            elif self.draws.method == "gibbs":
+                low, high = interval(self.averages.counts(level))
+                part += f" (90% interval {low} to {high})" * ((low, high) != (self.count(level),) * 2)
+            parts.append(part)
+            if level in self.averages.alignments and self.problem.emission.vocabulary is None:
+                tiny = (self.averages.alignments[level].shares[: self.averages.listed(level)] < SIZEABLE).sum()
+                parts += [f"{tiny} of them with a share under {SIZEABLE:.0%}"] * bool(tiny)
+        if (fusion := self.averages.fusion) and fusion.changes_anything:
+            parts.append(f"fused from about {self._most_used(0):.0f} components")
+        if 0 in self.averages.alignments and self.problem.emission.vocabulary is None and not self.averages.is_vast:
+            rest = self.averages.fitted[0][:, self.averages.listed(0) :].sum(1).mean()
+            parts += [f"with {rest:.0%} of the probability in clusters that come and go"] * bool(rest >= _UNLISTED)
+        return ", ".join(parts)
 
     def notices(self) -> list[str]:
         problem = self.problem
@@ -200,6 +287,8 @@ class HierarchicalPosterior:
                 layer.prior == "sticks"
                 and not (fixed or (level == 0 and problem.mask))
                 and self._most_used(level) >= 0.95 * layer.size
+                # Where few clusters are left after fusing, more components would only refine their shapes.
+                and not (self.averages.fusion and self.count(level) < 0.75 * layer.size)
             ):
                 where = f" at level {level + 1}" * (len(problem.structure.reported) > 1)
                 found.append(
@@ -213,13 +302,9 @@ class HierarchicalPosterior:
             found.append(
                 f"segments come near max_length={problem.limits.max_length}, so longer ones may have been cut; raise it"
             )
-        if len(agreeing := self.averages.agreeing) < draws.shape[0]:
-            found.append(
-                f"the chains disagree on the clusters, so the labels come from the best {len(agreeing)} of "
-                f"{draws.shape[0]}; scores use them all"
-            )
         if problem.emission.fixed is not None and (unknown := self._unknown(problem.view)):
             found.append(f"{unknown} are in none of the fixed topics, and were left out")
+        found += self._of_empty_texts(problem.view)
         return found + (unused_seeds(self._seeds, problem.data) if self._seeds else [])
 
     def _most_used(self, level: int) -> float:
@@ -229,7 +314,7 @@ class HierarchicalPosterior:
         if self.problem.structure.owner(level) == Sharing():
             used = draws.traces[named("clusters", level)]
             return float(np.median(used) if draws.method == "gibbs" else used[0, -1])
-        first = self._owner(level)[self.problem.target.probed(level)] * self.problem.structure.clusters(level)
+        first = self.owner(level)[self.problem.target.probed(level)] * self.problem.structure.clusters(level)
         kept = np.concatenate(draws.thinned[named("label", level)])
         return float(np.median([np.bincount(np.unique(first + labels) // size).max() for labels in kept]))
 
@@ -237,26 +322,16 @@ class HierarchicalPosterior:
     def _listed(self) -> tuple[Int[np.ndarray, " listed"], pd.Index]:
         """The components in use, and their names. Labels are numbered by size, and a finite model lists all."""
         problem = self.problem
-        is_finite = self.problem.structure.layers[0].prior != "sticks"
-        if (is_finite or self.averages.is_vast) and 0 in self.averages.alignments:
-            shares = self.averages.alignments[0].shares
-            count = len(shares) if is_finite else np.flatnonzero(shares).max() + 1
+        if (group := problem.structure.components.group) is None:
+            count = self.averages.listed(0)
             return np.arange(count), pd.RangeIndex(count, name="label")
         shares = self.averages.fitted[0]
-        if (group := problem.structure.components.group) is not None:
-            owner, label = np.nonzero(sizes_within(self._owner(0), shares))
-            ids = with_ids(problem.view.ids(problem.view.levels[group]).iloc[owner], {"label": label})
-            return owner * shares.shape[1] + label, pd.MultiIndex.from_frame(ids)
-        count = shares.shape[1]
-        if not is_finite and problem.emission.fixed is None and problem.mask is None:
-            count = 1 + max(shares.argmax(1).max(), np.flatnonzero(shares.mean(0) >= SIZEABLE / 10).max(initial=0))
-            count = shares.shape[1] if self.draws.is_partial else max(count, len(self._seeds))
-        return np.arange(count), pd.RangeIndex(count, name="label")
+        owner, label = np.nonzero(sizes_within(self.owner(0), shares))
+        ids = with_ids(problem.view.ids(problem.view.levels[group]).iloc[owner], {"label": label})
+        return owner * shares.shape[1] + label, pd.MultiIndex.from_frame(ids)
 
     def _keywords(self) -> list[str]:
-        data = self.problem.data
-        spelling = dict(zip(data.vocabulary or (), data._spellings or (), strict=False))
-        spellings = [spelling.get(word, word) for word in self.problem.emission.names]
+        spellings = spelt(self.problem.data, self.problem.emission.names)
         return [key_words(topic, spellings, _KEY_WORDS) for topic in self.topics().to_numpy()]
 
     @property
@@ -268,7 +343,7 @@ class HierarchicalPosterior:
         names = np.array([*self._seeds, ""], dtype=object)
         return {"name": names[np.minimum(labels, len(self._seeds))]} if self._seeds else {}
 
-    def _owner(self, level: int) -> Int[np.ndarray, " unit"]:
+    def owner(self, level: int) -> Int[np.ndarray, " unit"]:
         """The group that owns each unit's clusters, or 0 where all groups share them."""
         return (
             self.averages.samples(self.problem.view)
@@ -292,7 +367,23 @@ class HierarchicalPosterior:
         view = self.problem.view_of(as_points(new, self.problem.view.data))
         if not quiet and (unknown := self._unknown(view)):
             notify(f"{unknown} are words that the fit never saw, and were left out")
+        for notice in self.problem.emission.left_out(view) + ([] if quiet else self._of_empty_texts(view)):
+            notify(notice)
         return view
+
+    def _is_empty(self, view: View, level: int) -> Bool[np.ndarray, " unit"]:
+        """Whether each text of the data's `level` has no word that the fit can read."""
+        if self.problem.emission.vocabulary is None:
+            return np.zeros(view.size(level), bool)
+        return np.asarray(np.bincount(view.holder(level), self.problem.emission.usable(view)) == 0)
+
+    def _of_empty_texts(self, view: View) -> list[str]:
+        """A sentence without words is usual, and takes after its document."""
+        count = self._is_empty(view, view.outermost).sum() if view.outermost else 0
+        message = (
+            f"{count:,} document(s) have no words to go by, so they get the prior's shares; labels() marks them `empty`"
+        )
+        return [message] * bool(count)
 
     def _unknown(self, view: View) -> str:
         if self.problem.emission.vocabulary is None:

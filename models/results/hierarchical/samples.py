@@ -117,7 +117,10 @@ class Samples:
         return np.array(rows) + emission.log_jacobian(self.view)[items]
 
     def smoothed(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
-        return sample.visits or predict.smoothed(*self.laid_out, sample.parameters)
+        parameters = sample.parameters
+        if self._has_empty_groups:
+            parameters = predict.with_prior_rows(*self.laid_out, parameters)
+        return sample.visits or predict.smoothed(*self.laid_out, parameters)
 
     def filtered(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
         return predict.filtered(*self.as_one_chain, sample.parameters)
@@ -134,6 +137,15 @@ class Samples:
     def holder(self, level: int, above: int | None) -> Int[np.ndarray, " unit"]:
         return self.real(level, jax.device_get(self.laid_out[1].nesting).ancestor(level, above))
 
+    @cached_property
+    def _has_empty_groups(self) -> bool:
+        """Whose labels' probabilities are linear in their own weights, as in LDA and the HDP."""
+        structure = self.problem.structure
+        group = structure.layers[0].sharing.group
+        if group is None or structure.clustered != [0] or structure.chains or structure.mask or structure.is_special:
+            return False
+        return not np.bincount(self.holder(0, group), self.real(0, self.target.data.observed)).all()
+
     @property
     def _is_new(self) -> bool:
         return self.view is not self.problem.view
@@ -144,7 +156,7 @@ class Samples:
 
     @cached_property
     def _seeds(self) -> np.ndarray:
-        names = self.view.names(self.view.sequences)
+        names = self.view.keys(self.view.sequences)
         seeds = np.zeros(self.laid_out[1].nesting.size(self.problem.structure.top), np.uint32)
         seeds[: len(names)] = [group_seed(name) ^ self.draws.seed for name in names]
         return seeds

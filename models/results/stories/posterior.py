@@ -72,6 +72,9 @@ class StoryPosterior:
 
     def tables(self, new: Texts | None, constraints: Constraints) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The sentences in input order, and the stories. The `constraints` only choose among the boundaries."""
+        if constraints.given and self.draws.method == "em":
+            ignored = " and ".join(constraints.given)
+            notify(f"a fit by EM has only one answer, so {ignored} changed nothing; fit with method='gibbs' for that")
         text, answer, *_ = (replace(self, constraints=constraints) if constraints.given else self)._decoded(new)
         sentences = tables.sentence_table(text, answer, self.names, self.recurring)
         return tables.at_level(text, sentences, 2), tables.story_table(text, answer, sentences)
@@ -297,6 +300,7 @@ class StoryPosterior:
         vectors = signals.vectors(text) if with_vectors else None
         edges = np.searchsorted(text.transcript[text.sentence], np.arange(1, len(text.names)))
         pieces = zip(np.split(self._ids(text), edges), np.split(text.position[text.sentence], edges), strict=True)
+        keys = View(text.data, (0, 1, 2)).keys(2) if text.data._levels[1].is_numbered else text.names.tolist()
         for number, (words, sentence) in enumerate(pieces):
             here = text.transcript == number
             sizes = text.lengths[number, None], len(self.problem.text.vocabulary)
@@ -304,7 +308,7 @@ class StoryPosterior:
                 cues and cues._replace(word=cues.word[here]),
                 vectors and vectors._replace(point=vectors.point[here]),
             )
-            yield text.names.tolist()[number], Text(words, sentence, *sizes, *marks)
+            yield keys[number], Text(words, sentence, *sizes, *marks)
 
     def _seed(self, name: object) -> int:
         return group_seed(name) ^ self.draws.seed
