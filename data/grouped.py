@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from .categories import coded, holds_categories
 from .errors import InputError, notify
 from .numbers import columns_of_numbers
-from .tables import as_names, plain_name, select, with_declared
+from .tables import as_names, declared_among, plain_name, select, with_declared
 from .text.collocations import collocations
 from .text.lexicon import Language, Lexicon, WordList
 from .text.vectors import default_model, embedded
@@ -219,7 +219,7 @@ class Grouped:
         names = as_names(groups)
         declared = as_names(categories)
         measured = with_declared(as_names(values), declared)
-        declared = [name for name in measured if plain_name(name) in map(plain_name, declared)]
+        declared = declared_among(measured, declared)
         if measured and text is not None:
             raise InputError("give either values or text, not both")
         content = measured or [text := text or "text"]
@@ -362,16 +362,25 @@ class Grouped:
         assert self.vocabulary is not None
         tokens = is_kept[self.values]
         dropped = frozenset(compress(self.vocabulary, ~is_kept))
-        return replace(
+        filtered = replace(
             self,
-            values=(np.cumsum(is_kept, dtype=np.int32) - 1)[self.values[tokens]],
-            vocabulary=tuple(compress(self.vocabulary, is_kept)),
+            values=self.values[tokens],
             _levels=(replace(self._levels[0], owner=self._levels[0].owner[tokens]), *self._levels[1:]),
             _places=self._places if self._row_level == 2 else np.cumsum(tokens)[self._places[tokens[self._places]]] - 1,
-            _spellings=self._spellings and tuple(compress(self._spellings, is_kept)),
             _repeats=None if self._repeats is None else self._repeats[tokens],
             _unfiltered=None if self._lexicon else self._unfiltered or self.vocabulary,
             _lexicon=self._lexicon and replace(self._lexicon, dropped=self._lexicon.dropped | dropped),
+        )
+        return filtered._renumbered(is_kept)
+
+    def _renumbered(self, is_kept: Bool[np.ndarray, " word"]) -> Self:
+        """With only these words in its vocabulary. No token may be of another."""
+        assert self.vocabulary is not None
+        return replace(
+            self,
+            values=(np.cumsum(is_kept, dtype=np.int32) - 1)[self.values],
+            vocabulary=tuple(compress(self.vocabulary, is_kept)),
+            _spellings=self._spellings and tuple(compress(self._spellings, is_kept)),
         )
 
     def _written_out(self) -> Self:

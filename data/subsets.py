@@ -1,7 +1,6 @@
 """Parts of grouped data, for holding out and for sharing between devices."""
 
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 from jaxtyping import Bool
@@ -50,13 +49,7 @@ def without_tokens(data: Grouped, dropped: Bool[np.ndarray, " token"]) -> Groupe
 def without_unused_words(data: Grouped) -> Grouped:
     if data.vocabulary is None:
         return data
-    used = np.bincount(data.values, minlength=len(data.vocabulary)) > 0
-    return replace(
-        data,
-        values=(np.cumsum(used, dtype=np.int32) - 1)[data.values],
-        vocabulary=tuple(compress(data.vocabulary, used)),
-        _spellings=data._spellings and tuple(compress(data._spellings, used)),
-    )
+    return data._renumbered(np.bincount(data.values, minlength=len(data.vocabulary)) > 0)
 
 
 def as_one_sequence(data: Grouped) -> Grouped:

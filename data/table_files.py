@@ -14,7 +14,7 @@ from .errors import InputError, notify, where
 from .ids import checked_ids, notice_totals, notice_twins
 from .numbers import columns_of_numbers, seconds
 from .paths import PARQUET, RECORDS, TABLES, WORKBOOKS, Source, checked_files, naming, read_text
-from .tables import find_column, plain_name, select
+from .tables import declared_among, find_column, select
 from .typed import as_loose_text, as_text, read_parquet, read_records
 from .workbooks import read_workbook
 
@@ -43,7 +43,7 @@ def read_columns(
     With a list of `categories`, those and any other measured columns that hold categories stay as they are.
     """
     tables = []
-    declared = [name for name in measured if plain_name(name) in map(plain_name, categories or ())]
+    declared = declared_among(measured, categories or ())
     paths = checked_files(sources, TABLES)
     for path in paths:
         with naming(path):

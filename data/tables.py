@@ -39,6 +39,11 @@ def with_declared(values: list[str], categories: list[str]) -> list[str]:
     return values + [name for name in categories if plain_name(name) not in map(plain_name, values)]
 
 
+def declared_among(values: Sequence[str], categories: Sequence[str]) -> list[str]:
+    """The values that were named as categories, in any letter case or spacing."""
+    return [name for name in values if plain_name(name) in map(plain_name, categories)]
+
+
 def find_column(columns: Iterable[Hashable], name: Hashable) -> Hashable | None:
     """The column of exactly that name, or else the one that differs only in letter case and spacing."""
     matches = [column for column in columns if plain_name(column) == plain_name(name)]

@@ -15,11 +15,11 @@ from .families.diagonal import Diagonal, Normals
 from .families.family import Family, own_name
 from .families.gaussian import Readings, Regression, Regressions
 from .families.mixtures import Mixtures, parts_of
-from .families.negative_binomial import NegativeBinomialFamily, SpreadRates
+from .families.negative_binomial import NegativeBinomialFamily, NegativeBinomials
 from .families.nonconjugate import Nonconjugate
 from .families.poisson import Counts, PoissonFamily, Rates
 from .families.product import Factored, Product, prefixed, within
-from .families.student_t import StudentFamily, TailedGaussians
+from .families.student_t import StudentFamily, StudentTs
 from .families.words import CONCENTRATION, NEGLIGIBLE, Seeds, Tokens, TopicFamily, Topics
 from .primitives import draws, sticks, uniform
 from .primitives.evidence import Evidence
@@ -49,6 +49,7 @@ __all__ = [
     "Mesh",
     "Mixtures",
     "NegativeBinomialFamily",
+    "NegativeBinomials",
     "Nonconjugate",
     "Normals",
     "PoissonFamily",
@@ -62,9 +63,8 @@ __all__ = [
     "Report",
     "Runner",
     "Seeds",
-    "SpreadRates",
     "StudentFamily",
-    "TailedGaussians",
+    "StudentTs",
     "Tokens",
     "TopicFamily",
     "Topics",

@@ -17,8 +17,7 @@ from ..primitives.evidence import Evidence, tally
 from ..primitives.scalars import Prior, Scalar, redraw
 from ..primitives.scatters import segment_sum
 from ..primitives.special import LOG_ZERO, log_rising
-from .family import Cells, Labelled, Owner, Rounding, Scalars
-from .gaussian import relative_gain
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars, relative_gain
 
 Codes = Int[Array, "point column"]  # a gap has the code after the widest column's last
 Tallies = Float[Array, "atom column category"]
@@ -29,7 +28,7 @@ class Chances(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CategoryFamily:
+class CategoryFamily(Family):
     """All columns have room for the widest one's categories. The scalar `category_base` is 0 where one lacks them."""
 
     width: int
@@ -49,19 +48,6 @@ class CategoryFamily:
             return table[own, jnp.arange(columns), chunk[0]].sum(1).reshape(-1, *shape)
 
         return Evidence.of(logs, (values, owner))
-
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: Chances,
-        values: Codes,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Codes) -> None:
-        return None
 
     def sketch(self, values: Codes) -> Float[np.ndarray, "point feature"]:
         indicators = np.vstack([np.eye(self.width), np.full(self.width, np.nan)]).astype(np.float32)[values]

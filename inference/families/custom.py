@@ -24,7 +24,7 @@ from ..primitives.scatters import segment_sum
 from ..primitives.special import LOG_ZERO
 from ..primitives.triangular import cholesky, inverse, log_determinant, product
 from ..primitives.uniform import uniform
-from .family import Cells, Labelled, Owner, Rounding, Scalars
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars
 
 Values = Float[Array, "point value"]  # NaN in the gaps
 Free = Float[Array, "atom coordinate"]
@@ -72,7 +72,7 @@ class Slope(NamedTuple):
 
 
 @dataclass(frozen=True)
-class CustomFamily:
+class CustomFamily(Family):
     """Its statistics are the slopes at the modes, and its prior has no scalars."""
 
     densities: Densities
@@ -115,19 +115,6 @@ class CustomFamily:
     ) -> Evidence:
         under_each = jax.vmap(partial(jax.vmap(self.densities.log_likelihood, (0, None)), parameters.unconstrained))
         return Evidence.of(lambda chunk: _finite(under_each(chunk)).reshape(-1, *shape), values)
-
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: Unconstrained,
-        values: Values,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Values) -> None:
-        return None
 
     def sketch(self, values: Values) -> Float[np.ndarray, "point value"]:
         known = np.ma.masked_invalid(values)

@@ -18,8 +18,8 @@ from ..primitives.scalars import Prior, Scalar
 from ..primitives.scatters import sum_by
 from ..primitives.special import log_rising
 from .adaptive import is_adaptive, redraw_typical_variance
-from .family import Cells, Labelled, Owner, Rounding, Scalars
-from .gaussian import redraw_each, relative_gain, scale_of
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars, relative_gain
+from .gaussian import redraw_each, scale_of
 
 Values = Float[Array, "point value"]  # NaN in the gaps
 
@@ -36,7 +36,7 @@ class Sums(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Diagonal:
+class Diagonal(Family):
     def cells(self, values: Values) -> Cells:
         return Cells(values.shape[1], "values")
 
@@ -60,19 +60,6 @@ class Diagonal:
             )
 
         return Evidence.of(logs, (values, owner))
-
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: Normals,
-        values: Values,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Values) -> None:
-        return None
 
     def sketch(self, values: Values) -> Float[np.ndarray, "point value"]:
         return np.asarray(values)
@@ -138,7 +125,7 @@ class Diagonal:
 
     def log_prior(self, parameters: Normals, scalars: Scalars) -> Scalar:
         mean, variance = parameters
-        squares = (_prior_scale(scalars) + scalars["shrinkage"] * mean**2) / variance
+        squares = (prior_scale(scalars) + scalars["shrinkage"] * mean**2) / variance
         return -((scalars["degrees"] + 3) * jnp.log(variance) + squares).sum() / 2
 
     def log_likelihood(self, parameters: Normals, statistics: Sums, rounding: Rounding = None) -> Float[Array, " atom"]:
@@ -150,7 +137,7 @@ class Diagonal:
     def log_marginal(self, statistics: Sums, scalars: Scalars) -> Float[Array, " atom"]:
         _, scale, degrees = _posterior(statistics, scalars)
         weight = statistics.weight
-        widths = scalars["degrees"] * jnp.log(_prior_scale(scalars)) - degrees * jnp.log(scale)
+        widths = scalars["degrees"] * jnp.log(prior_scale(scalars)) - degrees * jnp.log(scale)
         widths -= weight * jnp.log(jnp.pi) + jnp.log1p(weight / scalars["shrinkage"])
         return (widths / 2 + log_rising(scalars["degrees"] / 2, weight / 2)).sum(-1)
 
@@ -171,7 +158,7 @@ def _normalisers(variance: Float[Array, "atom value"], rounding: Rounding) -> Fl
     return jnp.log(2 * jnp.pi * variance) + (0 if rounding is None else rounding / variance)
 
 
-def _prior_scale(scalars: Scalars) -> Float[Array, " #value"]:
+def prior_scale(scalars: Scalars) -> Float[Array, " #value"]:
     return scale_of(scalars, 1) * scalars.get("typical_variance", 1)
 
 
@@ -182,6 +169,6 @@ def _posterior(statistics: Sums, scalars: Scalars) -> tuple[Array, Array, Array]
     trust = weight / (scalars["shrinkage"] + weight)
     return (
         trust * centre,
-        _prior_scale(scalars) + scatter + scalars["shrinkage"] * trust * centre**2,
+        prior_scale(scalars) + scatter + scalars["shrinkage"] * trust * centre**2,
         scalars["degrees"] + weight,
     )

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
@@ -22,6 +23,15 @@ def own_name(name: str) -> str:
 def rounding_of(scalars: Scalars) -> Rounding:
     by_factor = {name: x for name, x in scalars.items() if own_name(name) == "rounding"}
     return scalars.get("rounding", by_factor or None)
+
+
+def relative_gain(
+    joined: Float[Array, "atom atom"], apart: Float[Array, " atom"], weight: Float[Array, " atom"]
+) -> Float[Array, "atom atom"]:
+    """1 + the gain in log marginal likelihood from joining two components, over the entropy of their labels."""
+    ratio = jnp.maximum(weight, 1) / jnp.maximum(weight, 1)[:, None]
+    entropy = weight[:, None] * jnp.log1p(ratio) + weight * jnp.log1p(1 / ratio)
+    return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
 
 
 class Cells(NamedTuple):
@@ -53,9 +63,11 @@ class Family(Protocol):
         self, key: PRNGKeyArray, parameters: Any, values: Any, atom: Int[Array, " point"], rounding: Rounding = None
     ) -> Any:
         """Values with their gaps drawn, if `statistics` needs that, else None. `key` may be one for each point."""
+        return None
 
     def incomplete(self, values: Any) -> Any:
         """What stands in for the result of `completed`, before the first sweep."""
+        return None
 
     def statistics(self, values: Any, atom: Int[Array, " point"], atoms: int) -> Any:
         """Of complete values, each in one component."""

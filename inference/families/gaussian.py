@@ -27,7 +27,7 @@ from ..primitives.scatters import segment_sum, sum_by
 from ..primitives.special import log_rising
 from ..primitives.triangular import cholesky, inverse, log_determinant, product
 from .adaptive import is_adaptive, redraw_typical_root
-from .family import Cells, Labelled, Owner, Rounding, Scalars
+from .family import Cells, Labelled, Owner, Rounding, Scalars, relative_gain
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
 _LOG_TAU = 1.8378770664093453
@@ -271,7 +271,7 @@ class Regression:
         relative = product(whitener, scalars["typical_root"]) if is_adaptive(scalars) else whitener
         squares = scale_of(scalars, size) * (relative**2).sum()
         squares += scalars["shrinkage"] * (_einsum("kde,ke->kd", whitener, parameters.mean) ** 2).sum()
-        squares += _slope_shrinkage(scalars) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
+        squares += slope_shrinkage(scalars) * (_einsum("kde,kej->kdj", whitener, parameters.slopes) ** 2).sum()
         return -(scalars["degrees"] + size + self.lags + 2) * log_determinant(parameters.root).sum() - squares / 2
 
     def log_likelihood(
@@ -293,7 +293,7 @@ class Regression:
         degrees = scalars["degrees"]
         size = posterior.root.shape[-1]
         scale = scale_of(scalars, size)
-        widths = self.lags * jnp.log(_slope_shrinkage(scalars)) - jnp.log1p(weight / scalars["shrinkage"])
+        widths = self.lags * jnp.log(slope_shrinkage(scalars)) - jnp.log1p(weight / scalars["shrinkage"])
         widths -= count * jnp.log(jnp.pi * scale) + 2 * log_determinant(posterior.lag_root)
         gammas = log_rising((degrees - jnp.arange(size)) / 2, count[:, None] / 2).sum(1)
         # Relative to the prior's scale, or with many degrees two determinants would cancel each other's digits.
@@ -332,7 +332,7 @@ class Regression:
         shrinkage = scalars["shrinkage"]
         columns = centre.shape[1]
         pull = (shrinkage * weight / (shrinkage + weight))[:, None, None] * centre[:, :, None] * centre[:, None]
-        prior = jnp.where(jnp.arange(columns) < lags, _slope_shrinkage(scalars), scale_of(scalars, columns - lags))
+        prior = jnp.where(jnp.arange(columns) < lags, slope_shrinkage(scalars), scale_of(scalars, columns - lags))
         # The millionths cover rounding, which could otherwise leave collinear columns or a far point without a root.
         root = cholesky(scatter + pull + jnp.eye(columns) * (jnp.maximum(prior, 1e-6 * pull) + 1e-6 * scatter))
         if "typical_root" in scalars:
@@ -359,7 +359,7 @@ def scale_of(scalars: Scalars, size: int) -> Scalar:
     return scalars["spread"] * jnp.maximum(scalars["degrees"] - size - 1, 1)
 
 
-def _slope_shrinkage(scalars: Scalars) -> Scalar:
+def slope_shrinkage(scalars: Scalars) -> Scalar:
     return scalars.get("lag_shrinkage", scalars["shrinkage"])
 
 
@@ -376,15 +376,6 @@ def redraw_each(
 
     learnable = {name: scalars[name] for name in _LEARNABLE if name in scalars}
     return scalars | redraw_in_turn(key, learnable, priors, log_ratio_to)
-
-
-def relative_gain(
-    joined: Float[Array, "atom atom"], apart: Float[Array, " atom"], weight: Float[Array, " atom"]
-) -> Float[Array, "atom atom"]:
-    """1 + the gain in log marginal likelihood from joining two components, over the entropy of their labels."""
-    ratio = jnp.maximum(weight, 1) / jnp.maximum(weight, 1)[:, None]
-    entropy = weight[:, None] * jnp.log1p(ratio) + weight * jnp.log1p(1 / ratio)
-    return 1 + (joined - apart - apart[:, None]) / jnp.maximum(entropy, 1)
 
 
 def _drawn_roots(k_squares: PRNGKeyArray, k_lower: PRNGKeyArray, posterior: _Posterior) -> Array:

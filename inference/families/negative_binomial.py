@@ -19,20 +19,19 @@ from ..primitives.draws import log_gamma
 from ..primitives.evidence import Evidence
 from ..primitives.scalars import Prior, Scalar, redraw_in_turn
 from ..primitives.special import log_beta, stirling_error
-from .family import Cells, Labelled, Owner, Rounding, Scalars
-from .gaussian import relative_gain
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars, relative_gain
 from .poisson import Counts, Totals
 
 _WIDEST = 40.0  # log of a mean, to either side
 
 
-class SpreadRates(NamedTuple):
+class NegativeBinomials(NamedTuple):
     log_rate: Float[Array, "atom value"]
     size: Float[Array, "atom value"]  # the columns' dispersions, copied to where the likelihood can read them
 
 
 @dataclass(frozen=True)
-class NegativeBinomialFamily:
+class NegativeBinomialFamily(Family):
     """Densities are relative to the same ones as Poisson's."""
 
     dispersions: tuple[str, ...]  # each column's scalar
@@ -42,7 +41,7 @@ class NegativeBinomialFamily:
 
     def evidence(
         self,
-        parameters: SpreadRates,
+        parameters: NegativeBinomials,
         values: Counts,
         shape: tuple[int, ...],
         owner: Owner = None,
@@ -57,19 +56,6 @@ class NegativeBinomialFamily:
 
         return Evidence.of(logs, (values, owner))
 
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: SpreadRates,
-        values: Counts,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Counts) -> None:
-        return None
-
     def sketch(self, values: Counts) -> Float[np.ndarray, "point value"]:
         """Here it is the counts' logarithms that have a steady variance, and a fourth root is near enough."""
         return jax.tree.map(np.sqrt, values).sketch()
@@ -78,7 +64,11 @@ class NegativeBinomialFamily:
         return values.totals(atom, atoms)
 
     def expected_statistics(
-        self, parameters: SpreadRates, values: Counts, shares: Float[Array, "point atom"], rounding: Rounding = None
+        self,
+        parameters: NegativeBinomials,
+        values: Counts,
+        shares: Float[Array, "point atom"],
+        rounding: Rounding = None,
     ) -> Totals:
         return values.expected_totals(shares)
 
@@ -117,25 +107,25 @@ class NegativeBinomialFamily:
         learnable = {name: scalars[name] for name in ("shape", *self.dispersions)}
         return scalars | redraw_in_turn(k_scalars, learnable, priors, log_ratio_to)
 
-    def draw(self, key: PRNGKeyArray, statistics: Totals, scalars: Scalars) -> SpreadRates:
+    def draw(self, key: PRNGKeyArray, statistics: Totals, scalars: Scalars) -> NegativeBinomials:
         successes, failures = log_gamma(key, jnp.stack(self._posterior(statistics, scalars)))
         return self._with_odds(successes - failures, scalars)
 
-    def mean(self, statistics: Totals, scalars: Scalars) -> SpreadRates:
+    def mean(self, statistics: Totals, scalars: Scalars) -> NegativeBinomials:
         dispersion = self._dispersion(scalars)
         exposure = scalars["shape"] / scalars["mean_rate"] + statistics.exposure
         return self._with_odds(jnp.log((scalars["shape"] + statistics.counts) / (dispersion * exposure)), scalars)
 
-    def mode(self, statistics: Totals, scalars: Scalars) -> SpreadRates:
+    def mode(self, statistics: Totals, scalars: Scalars) -> NegativeBinomials:
         """Of the log rates."""
         successes, failures = self._posterior(statistics, scalars)
         return self._with_odds(jnp.log(successes / failures), scalars)
 
-    def log_prior(self, parameters: SpreadRates, scalars: Scalars) -> Scalar:
+    def log_prior(self, parameters: NegativeBinomials, scalars: Scalars) -> Scalar:
         return self._log_priors(parameters.log_rate, scalars).sum()
 
     def log_likelihood(
-        self, parameters: SpreadRates, statistics: Totals, rounding: Rounding = None
+        self, parameters: NegativeBinomials, statistics: Totals, rounding: Rounding = None
     ) -> Float[Array, " atom"]:
         log_odds = parameters.log_rate - jnp.log(parameters.size)
         return _log_chances(log_odds, statistics.counts, parameters.size * statistics.exposure).sum(-1)
@@ -161,9 +151,9 @@ class NegativeBinomialFamily:
         """Of the log rates, without the Beta function."""
         return _log_chances(log_rate - jnp.log(self._dispersion(scalars)), *self._prior(scalars))
 
-    def _with_odds(self, log_odds: Float[Array, "atom value"], scalars: Scalars) -> SpreadRates:
+    def _with_odds(self, log_odds: Float[Array, "atom value"], scalars: Scalars) -> NegativeBinomials:
         size = jnp.broadcast_to(self._dispersion(scalars), log_odds.shape)
-        return SpreadRates(log_odds + jnp.log(size), size)
+        return NegativeBinomials(log_odds + jnp.log(size), size)
 
 
 def _log_chances(log_odds: Array, successes: Array, failures: Array) -> Array:

@@ -19,8 +19,8 @@ from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar, redraw
 from ..primitives.scatters import sum_by
 from ..primitives.special import log_rising
-from .family import Cells, Labelled, Owner, Rounding, Scalars
-from .gaussian import relative_gain
+from ..primitives.triangular import product
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars, relative_gain
 
 
 class Counts(NamedTuple):
@@ -35,7 +35,7 @@ class Counts(NamedTuple):
         return sum_chunks(lambda c: Totals(*(sum_by(x, c[1], atoms) for x in c[0].terms())), (self, atom))
 
     def expected_totals(self, shares: Float[Array, "point atom"]) -> "Totals":
-        return Totals(*(jnp.matmul(shares.T, x, precision="highest") for x in self.terms()))
+        return Totals(*(product(shares.T, x) for x in self.terms()))
 
     def sketch(self) -> Float[np.ndarray, "point value"]:
         """Square roots of counts have a steady variance."""
@@ -53,7 +53,7 @@ class Totals(NamedTuple):
 
 
 @dataclass(frozen=True)
-class PoissonFamily:
+class PoissonFamily(Family):
     """Densities leave out what depends on the counts alone. The evidence is relative to that of a rate equal to the
     count, so that float32 keeps its digits."""
 
@@ -72,19 +72,6 @@ class PoissonFamily:
             return jnp.where(jnp.isnan(count), 0, terms).sum(1).reshape(-1, *shape)
 
         return Evidence.of(logs, (values, owner))
-
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: Rates,
-        values: Counts,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Counts) -> None:
-        return None
 
     def sketch(self, values: Counts) -> Float[np.ndarray, "point value"]:
         return values.sketch()

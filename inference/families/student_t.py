@@ -30,7 +30,7 @@ _GAUSSIAN = Regression()
 _FURTHEST = 3.0  # scales from the centre, in the sketch, so that k-means spends no cluster on an outlier
 
 
-class TailedGaussians(NamedTuple):
+class StudentTs(NamedTuple):
     mean: Float[Array, "atom value"]
     root: Float[Array, "atom value value"]  # of the scale matrix
     tails: Float[Array, " atom"]  # the scalar df, copied to where the likelihood can read it
@@ -60,7 +60,7 @@ class StudentFamily:
 
     def evidence(
         self,
-        parameters: TailedGaussians,
+        parameters: StudentTs,
         values: Readings | Weighted,
         shape: tuple[int, ...],
         owner: Owner = None,
@@ -80,7 +80,7 @@ class StudentFamily:
     def completed(
         self,
         key: PRNGKeyArray,
-        parameters: TailedGaussians,
+        parameters: StudentTs,
         values: Readings,
         atom: Int[Array, " point"],
         rounding: Rounding = None,
@@ -122,7 +122,7 @@ class StudentFamily:
 
     def expected_statistics(
         self,
-        parameters: TailedGaussians,
+        parameters: StudentTs,
         values: Readings,
         shares: Float[Array, "point atom"],
         rounding: Rounding = None,
@@ -156,20 +156,20 @@ class StudentFamily:
         scalars = _GAUSSIAN.redraw_prior(k_gaussians, statistics, scalars, priors, group, points)
         return scalars | {"df": redraw(k_df, scalars["df"], priors["df"], log_likelihood)}
 
-    def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> TailedGaussians:
+    def draw(self, key: PRNGKeyArray, statistics: Moments, scalars: Scalars) -> StudentTs:
         return _with_tails(_GAUSSIAN.draw(key, statistics, scalars), scalars)
 
-    def mean(self, statistics: Moments, scalars: Scalars) -> TailedGaussians:
+    def mean(self, statistics: Moments, scalars: Scalars) -> StudentTs:
         return _with_tails(_GAUSSIAN.mean(statistics, scalars), scalars)
 
-    def mode(self, statistics: Moments, scalars: Scalars) -> TailedGaussians:
+    def mode(self, statistics: Moments, scalars: Scalars) -> StudentTs:
         return _with_tails(_GAUSSIAN.mode(statistics, scalars), scalars)
 
-    def log_prior(self, parameters: TailedGaussians, scalars: Scalars) -> Scalar:
+    def log_prior(self, parameters: StudentTs, scalars: Scalars) -> Scalar:
         return _GAUSSIAN.log_prior(parameters.gaussians, scalars)
 
     def log_likelihood(
-        self, parameters: TailedGaussians, statistics: Moments, rounding: Rounding = None
+        self, parameters: StudentTs, statistics: Moments, rounding: Rounding = None
     ) -> Float[Array, " atom"]:
         return _GAUSSIAN.log_likelihood(parameters.gaussians, statistics, rounding)
 
@@ -184,7 +184,7 @@ Chunk = tuple[Array, Array, Array | None, Owner]  # values, whether there are an
 
 
 def _distances(
-    parameters: TailedGaussians, values: Readings, atoms: int, owner: Owner, rounding: Rounding
+    parameters: StudentTs, values: Readings, atoms: int, owner: Owner, rounding: Rounding
 ) -> tuple[Callable[[Chunk], _Distances], Chunk]:
     """A function of a chunk of points, and all the points. Each owner has so many `atoms`."""
     whitener, constant = whitened(parameters.root, values.patterns)
@@ -205,5 +205,5 @@ def _distances(
     return distances, (values.joint, values.present, values.pattern, owner)
 
 
-def _with_tails(gaussians: Regressions, scalars: Scalars) -> TailedGaussians:
-    return TailedGaussians(gaussians.mean, gaussians.root, jnp.full(len(gaussians.mean), scalars["df"]))
+def _with_tails(gaussians: Regressions, scalars: Scalars) -> StudentTs:
+    return StudentTs(gaussians.mean, gaussians.root, jnp.full(len(gaussians.mean), scalars["df"]))

@@ -15,7 +15,7 @@ from ..primitives.evidence import Evidence, chunked, tally
 from ..primitives.scalars import Prior, Scalar, redraw
 from ..primitives.scatters import add_at, segment_sum
 from ..primitives.special import log_polya, log_rising
-from .family import Cells, Labelled, Owner, Rounding, Scalars
+from .family import Cells, Family, Labelled, Owner, Rounding, Scalars
 
 Counts = Float[Array, "atom word"]
 CONCENTRATION = "component_concentration"
@@ -41,7 +41,7 @@ class Tokens(NamedTuple):
 
 
 @dataclass(frozen=True)
-class TopicFamily:
+class TopicFamily(Family):
     """Categorical components if each datapoint is a token, and multinomial ones if there are `bags` of tokens."""
 
     vocabulary: int
@@ -63,19 +63,6 @@ class TopicFamily:
             return Evidence.of_table(table, entry)
         assert self.bags is not None
         return Evidence.of_logs(_scatter_rows(table, entry, values.point, self.bags))
-
-    def completed(
-        self,
-        key: PRNGKeyArray,
-        parameters: Topics,
-        values: Tokens,
-        atom: Int[Array, " point"],
-        rounding: Rounding = None,
-    ) -> None:
-        return None
-
-    def incomplete(self, values: Tokens) -> None:
-        return None
 
     def statistics(self, values: Tokens, atom: Int[Array, " point"], atoms: int) -> Counts:
         component = atom if values.point is None else atom[values.point]

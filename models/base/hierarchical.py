@@ -186,7 +186,7 @@ class HierarchicalModel(Model):
         settings = self._given()
         filled = by_level(settings, structure, resolved)
         if "fuse" in settings and settings["components"] is not None:
-            filled["fuse"] = bool(resolved.answers.keys() & {"valley", "window"})
+            filled["fuse"] = resolved.fuses
         if "dynamics" in settings:
             filled["dynamics"] = {m + 1: structure.layers[m].dynamics for m in structure.chains} or None
         return settings | filled | {"components": settings["components"] and settings["components"]._filled(resolved)}

@@ -10,7 +10,7 @@ import numpyro
 from jaxtyping import Array, Bool, Float, Int
 
 from stickzoo.data import View
-from stickzoo.inference import Family, Prior, StudentFamily, TailedGaussians
+from stickzoo.inference import Family, Prior, StudentFamily, StudentTs
 
 from ..distributions.gaussians import StudentPoints, conjugate_prior
 from ..priors.checks import checked
@@ -106,7 +106,7 @@ class StudentEmission(Emission):
         points = StudentPoints(hyper("df"), location[component], scale[component], ~np.isnan(values), cost[component])
         numpyro.sample("values", points, obs=np.nan_to_num(values) if observed else None)
 
-    def public(self, components: TailedGaussians) -> Gaussians:
+    def public(self, components: StudentTs) -> Gaussians:
         return self.gaussian.public(components.gaussians)
 
     def futures(
@@ -117,11 +117,11 @@ class StudentEmission(Emission):
         offset = self.gaussian.futures(rng, components.gaussians, component, last) - location
         return np.asarray(location + offset * np.sqrt(df / rng.chisquare(df)))
 
-    def variables(self, components: TailedGaussians) -> Variables:
+    def variables(self, components: StudentTs) -> Variables:
         location, scale = self.gaussian.variables(components.gaussians).values()
         return {"location": location, "scale": scale}
 
-    def sites(self, components: TailedGaussians) -> dict[str, Array]:
+    def sites(self, components: StudentTs) -> dict[str, Array]:
         return self.gaussian.sites(components.gaussians)
 
     def mean_of(self, name: str, draws: Float[np.ndarray, "chain draw component ..."]) -> np.ndarray:

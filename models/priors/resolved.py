@@ -13,5 +13,10 @@ class Resolved:
     units: dict[str, Any] = field(default_factory=dict)  # in which the priors on real values are stated
     answers: dict[str, Any] = field(default_factory=dict)  # how the draws become clusters
 
+    @property
+    def fuses(self) -> bool:
+        """Whether the answer joins components into clusters, by either rule."""
+        return bool(self.answers.keys() & {"valley", "window"})
+
     def __or__(self, other: Self) -> "Resolved":
         return Resolved(**{part: ours | getattr(other, part) for part, ours in vars(self).items()})

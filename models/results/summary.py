@@ -62,15 +62,15 @@ def summarised(heading: str, problem: Problem, draws: Draws, posterior: Any) -> 
     heading = f"{heading}\n{run}, seed {draws.seed}: {posterior.headline()}"
     notes = "".join(f" Note: {notice}." for notice in posterior.notices())
     if draws.method != "gibbs":
-        table = pd.DataFrame({"last": {name: float(x[0, -1]) for name, x in _scalars(problem, draws).items()}})
+        table = pd.DataFrame({"last": {name: float(x[0, -1]) for name, x in scalar_traces(problem, draws).items()}})
         return Summary(table, f"A point estimate: its probabilities understate the doubt.{notes}", heading)
     if settling := getattr(posterior, "settling", None):
         return Summary(settling.table_with_counts, settling.verdict + notes, heading, settling.stability)
-    table = diagnose(_scalars(problem, draws))
+    table = diagnose(scalar_traces(problem, draws))
     return Summary(table, verdict(table, length, draws.share_a_start) + notes, heading)
 
 
-def _scalars(problem: Problem, draws: Draws) -> dict[str, np.ndarray]:
+def scalar_traces(problem: Problem, draws: Draws) -> dict[str, np.ndarray]:
     traces = {}
     for name, trace in sorted(draws.traces.items(), key=lambda item: (item[0] == "log_likelihood", item[0])):
         if trace.ndim == 2:

@@ -14,7 +14,7 @@ from zoo_geweke import ALPHA, DIRICHLET, DP, STAY
 from zoo_proof import INNER, OUTER, PRIOR
 
 import stickzoo as sz
-from stickzoo.inference import Counts, NegativeBinomialFamily, SpreadRates
+from stickzoo.inference import Counts, NegativeBinomialFamily, NegativeBinomials
 from stickzoo.inference.families import custom, student_t
 
 pytestmark = pytest.mark.filterwarnings("ignore::stickzoo.Notice")
@@ -147,7 +147,9 @@ def test_negative_binomial_densities_keep_their_digits():
 
     def each(column):
         alone = values._replace(count=jnp.where(jnp.arange(len(counts)) == column, values.count, jnp.nan))
-        evidence = family.evidence(SpreadRates(jnp.log(jnp.array(means))[None], jnp.array(sizes)[None]), alone, (1,))
+        evidence = family.evidence(
+            NegativeBinomials(jnp.log(jnp.array(means))[None], jnp.array(sizes)[None]), alone, (1,)
+        )
         return evidence.logs(evidence.inputs)[0, 0]
 
     found = jax.jit(jax.vmap(each))(jnp.arange(len(counts))) + stats.poisson.logpmf(counts, counts)

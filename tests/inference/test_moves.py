@@ -9,7 +9,8 @@ from zoo_proof import GAPS, INNER, OUTER, PRIOR, reals
 
 import stickzoo as sz
 from stickzoo.inference.engines.hierarchical import Gibbs, collapsed, new_labels, splits
-from stickzoo.inference.families import adaptive, students
+from stickzoo.inference.families import adaptive
+from stickzoo.inference.families.predictive import one_at_a_time
 
 LEARNT = {"center": 0, "scale": 1, "shrinkage": dist.Uniform(0.5, 2.0), "degrees": dist.LogUniform(5.0, 15.0)}
 FULL, DIAGONAL = (sz.Gaussian(kind, resolution=0, **LEARNT) for kind in ("full", "diagonal"))
@@ -44,7 +45,7 @@ def alone(move, model, grouped):
         atom = mixture.component(data, state.labels)
         completed = mixture.family.completed(k_gaps, state.parameters.components, data.values, atom)
         values = data.values if completed is None else completed
-        sequential = students.one_at_a_time(k_noise, mixture.family, values, state.parameters.scalars)
+        sequential = one_at_a_time(k_noise, mixture.family, values, state.parameters.scalars)
         state = move(k_move, mixture, data, state._replace(completed=completed), sequential)
         return state._replace(parameters=kernel.redraw_parameters(k_parameters, state, data, hyper)), None
 
@@ -103,14 +104,14 @@ def test_a_typical_covariance_with_the_wrong_degrees_is_caught(monkeypatch):
     assert any("biased" in fault for fault in faults(*CASES["learnt"]))
 
 
-def test_students_are_the_ratios_of_marginal_likelihoods():
+def test_predictive_densities_are_the_ratios_of_marginal_likelihoods():
     """With lags, which no exact test could see: a wrong density would only make a worse proposal."""
     model = chain(sz.Autoregressive(resolution=0, lag_shrinkage=3, **LEARNT))
     target = model._problem(reals()).target
     family, values = target.mixture.family, target.data.values
     scalars = target.mixture.blank(target.data, target.hyper).parameters.scalars
     scalars["typical_root"] = jax.numpy.array([[0.8, 0], [0.5, 0.4]])
-    predictive, points = students.one_at_a_time(jax.random.key(0), family, values, scalars)
+    predictive, points = one_at_a_time(jax.random.key(0), family, values, scalars)
     row = np.arange(len(values.present))
     marginals = [family.log_marginal(family.statistics(values, 1 * (row >= n), 1), scalars)[0] for n in range(1, 9)]
     cluster, found = predictive.empty(points, 1), []

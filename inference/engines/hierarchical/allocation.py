@@ -11,7 +11,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ...families.family import Family, Scalars
-from ...families.students import Points, Predictive, Students
+from ...families.predictive import Points, Posteriors, Predictive
 from ...primitives.devices import step_by_step
 from ...primitives.scalars import Scalar
 from ...primitives.uniform import uniform
@@ -90,7 +90,7 @@ def _log_odds(
 ) -> Float[Array, " point"]:
     """At each block's last point, the log odds of the second side, given the sides that earlier blocks took."""
 
-    def add(i: Array, carry: tuple[Students, Students, Array, Array, Array]) -> Any:
+    def add(i: Array, carry: tuple[Posteriors, Posteriors, Array, Array, Array]) -> Any:
         before, trying, blocks, fit, odds = carry
         point = jax.tree.map(lambda x: x[i], points)
         fit += predictive.log_densities(trying, point)

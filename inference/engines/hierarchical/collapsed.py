@@ -9,7 +9,7 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
-from ...families.students import Points, Predictive, Students
+from ...families.predictive import Points, Posteriors, Predictive
 from ...primitives.devices import step_by_step
 from ...primitives.uniform import uniform
 from .layout import Data
@@ -53,20 +53,20 @@ def _pass(
     def at(i: Array) -> Points:
         return jax.tree.map(lambda x: x[i], points)
 
-    def seat(i: Array, students: Students) -> Students:
-        return students.having(labels[i], predictive.changed(students.of(labels[i]), at(i), 1))
+    def seat(i: Array, posteriors: Posteriors) -> Posteriors:
+        return posteriors.having(labels[i], predictive.changed(posteriors.of(labels[i]), at(i), 1))
 
-    def visit(i: Array, carry: tuple[Students, Array, Array]) -> tuple[Students, Array, Array]:
-        students, drawn, gain = carry
+    def visit(i: Array, carry: tuple[Posteriors, Array, Array]) -> tuple[Posteriors, Array, Array]:
+        posteriors, drawn, gain = carry
         old = labels[i]
-        before = students.of(old)
-        students = students.having(old, predictive.changed(before, at(i), -1))
-        log_densities = predictive.log_densities(students, at(i))
+        before = posteriors.of(old)
+        posteriors = posteriors.having(old, predictive.changed(before, at(i), -1))
+        log_densities = predictive.log_densities(posteriors, at(i))
         new = (log_densities + noisy_weights[i]).argmax()
-        joined = predictive.changed(students.of(new), at(i), 1).unless(new == old, before)
+        joined = predictive.changed(posteriors.of(new), at(i), 1).unless(new == old, before)
         gain += log_densities[new] - log_densities[old]
-        return students.having(new, joined), lax.dynamic_update_index_in_dim(drawn, new, i, 0), gain
+        return posteriors.having(new, joined), lax.dynamic_update_index_in_dim(drawn, new, i, 0), gain
 
     visits, clusters = noisy_weights.shape
-    students = lax.fori_loop(0, count, seat, predictive.empty(points, clusters))
-    return lax.fori_loop(0, jnp.minimum(count, visits), visit, (students, labels, jnp.zeros(())))[1:]
+    posteriors = lax.fori_loop(0, count, seat, predictive.empty(points, clusters))
+    return lax.fori_loop(0, jnp.minimum(count, visits), visit, (posteriors, labels, jnp.zeros(())))[1:]

@@ -12,7 +12,7 @@ from ...families import nonconjugate
 from ...families.adaptive import followed_in_search
 from ...families.custom import CustomFamily
 from ...families.family import rounding_of
-from ...families.students import has_students, one_at_a_time
+from ...families.predictive import has_predictive, one_at_a_time
 from ...primitives import across
 from ...primitives.devices import seldom
 from ...primitives.scalars import Scalar, learnt
@@ -85,7 +85,9 @@ class Gibbs:
         structure = mixture.structure
         points = len(data.observed)
         can_reseat = _can_reseat(structure)
-        if not (has_students(mixture.family) and points <= _MOST_IN_SEQUENCE and (can_reseat or can_split(structure))):
+        if not (
+            has_predictive(mixture.family) and points <= _MOST_IN_SEQUENCE and (can_reseat or can_split(structure))
+        ):
             if not (structure.is_flat and can_split(structure)):
                 return state
             attempt = jax.random.bernoulli(k_coin, min(max(_SPLIT_POINTS / points, 0.02), 0.25))

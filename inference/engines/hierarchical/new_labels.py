@@ -43,7 +43,7 @@ class Proposal(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
+class WeightedLabels:
     """The labels that a move may change, with their weights."""
 
     rows: Rows
@@ -78,7 +78,7 @@ class Labelled:
 class Finite:
     """The new cluster takes any empty label."""
 
-    now: Labelled
+    now: WeightedLabels
 
     def spare_label(self, key: PRNGKeyArray) -> Int[Array, ""]:
         return choose(uniform(key), jnp.where(self.now.sizes(self.now.state.labels[0]) == 0, 0.0, -jnp.inf))
@@ -95,7 +95,7 @@ class Finite:
 class Sticks:
     """The rows are the sticks, so those are summed out too."""
 
-    now: Labelled
+    now: WeightedLabels
 
     def spare_label(self, key: PRNGKeyArray) -> Int[Array, ""]:
         return self.now.order[-1]
@@ -118,7 +118,7 @@ class SharedSticks:
     A merge breaks the last stick as its prior would. So the merged state counts as if it had one stick fewer.
     """
 
-    now: Labelled
+    now: WeightedLabels
 
     def spare_label(self, key: PRNGKeyArray) -> Int[Array, ""]:
         return self.now.order[-1]
@@ -178,7 +178,7 @@ def can_split(structure: Structure) -> bool:
 def way_for(
     mixture: Mixture, data: Data, state: MixtureState, counted: Bool[Array, " point"], context: Int[Array, ""]
 ) -> Finite | Sticks | SharedSticks:
-    now = Labelled(mixture.rows(data)[0], state, counted, context)
+    now = WeightedLabels(mixture.rows(data)[0], state, counted, context)
     if now.weights.order is None:
         return Finite(now)
     return Sticks(now) if now.weights.are_sticks else SharedSticks(now)

@@ -66,9 +66,8 @@ def drawn(mixture: Mixture, data: Data, parameters: Parameters, seed: int) -> La
 @compiled(0, calls=_DRAWS)
 def log_evidence(mixture: Mixture, data: Data, parameters: Parameters) -> Float[Array, " unit"]:
     """In terms. For a structure that is one chain, each is a point's log density given those before it."""
-    unrounded = {
-        name: x for name, x in parameters.scalars.items() if own_name(name) != "rounding"
-    }  # or it is no density
+    # With the cost of rounding it would not be a density.
+    unrounded = {name: x for name, x in parameters.scalars.items() if own_name(name) != "rounding"}
     return mixture.label_posterior(data, parameters._replace(scalars=unrounded)).log_evidence()
 
 

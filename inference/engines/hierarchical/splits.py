@@ -11,7 +11,7 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ...families import words
-from ...families.students import Points, Predictive
+from ...families.predictive import Points, Predictive
 from ...primitives.scalars import Scalar
 from ...primitives.uniform import uniform
 from . import allocation

@@ -59,7 +59,7 @@ def fusion_of(samples: Samples) -> Fusion | None:
     problem = samples.problem
     thinned = samples.draws.thinned
     answers = problem.resolved.answers
-    if not answers.keys() & {"valley", "window"}:
+    if not problem.resolved.fuses:
         return None
     size = problem.structure.clusters(0)
     observed = samples.real(0, problem.target.data.observed)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,14 @@ def paths_for_each_draw(averages: Averages, view: View, wanted: int = _PATHS) ->
     return max(-(-paths // (len(averages.agreeing) * averages.kept)), 1)
 
 
+class _Tallies(NamedTuple):
+    """Means over the drawn paths."""
+
+    moves: Float[np.ndarray, "label label"]
+    changes: Float[np.ndarray, " unit"]
+    runs: Float[np.ndarray, " label"]
+
+
 @dataclass(frozen=True, eq=False)
 class Paths:
     averages: Averages
@@ -39,7 +48,7 @@ class Paths:
     level: int  # it has a chain, whose labels all groups share
 
     def transitions(self) -> pd.DataFrame:
-        moves = self._tallies[0][: self._listed, : self._listed]
+        moves = self._tallies.moves[: self._listed, : self._listed]
         moves = moves + np.diag(moves.sum(1) == 0)  # a label that only ends sequences was never seen to leave
         table = pd.DataFrame(moves / moves.sum(1, keepdims=True))
         return table.rename_axis(index=named("label", self.level), columns="next")
@@ -48,16 +57,16 @@ class Paths:
         """Each step is a trial of leaving, under Jeffreys's prior. So a run that is cut short adds no exit."""
         from scipy.stats import beta
 
-        moves = self._tallies[0][: self._listed]
+        moves = self._tallies.moves[: self._listed]
         stays = np.diagonal(moves)
         exits = moves.sum(1) - stays
         quantiles = {"duration": 0.5, "5%": 0.95, "95%": 0.05}
         table = pd.DataFrame({name: 1 / beta.ppf(q, exits + 0.5, stays + 0.5) for name, q in quantiles.items()})
-        return table.assign(runs=self._tallies[2][: self._listed]).rename_axis(named("label", self.level))
+        return table.assign(runs=self._tallies.runs[: self._listed]).rename_axis(named("label", self.level))
 
     def changes(self) -> Float[np.ndarray, " unit"]:
         """Whether each unit's label differs from the one before. It is missing where a sequence starts."""
-        return np.where(self._follows, self._tallies[1], np.nan)
+        return np.where(self._follows, self._tallies.changes, np.nan)
 
     @property
     def _listed(self) -> int:
@@ -69,8 +78,7 @@ class Paths:
         return np.diff(self.averages.samples(self.view).holder(self.level, group), prepend=-1) == 0
 
     @cached_property
-    def _tallies(self) -> tuple[Float[np.ndarray, "label label"], Float[np.ndarray, " unit"], np.ndarray]:
-        """Means over the paths: of the moves, of each unit's change, and of each label's runs."""
+    def _tallies(self) -> _Tallies:
         averages = self.averages
         samples = averages.samples(self.view)
         order = averages.alignments[self.level].order
@@ -88,4 +96,4 @@ class Paths:
                 changes += path != before
                 runs += np.bincount(path[(path != before) | ~follows], minlength=size)
                 paths += 1
-        return moves.reshape(size, size) / paths, changes / paths, runs / paths
+        return _Tallies(moves.reshape(size, size) / paths, changes / paths, runs / paths)

@@ -12,7 +12,7 @@ from jaxtyping import Float
 from stickzoo.evaluation import FEWEST_DRAWS, MOST_R_HAT, adjusted_rand, diagnose, rough, unmixed, verdict
 from stickzoo.inference.engines.hierarchical import is_topic_model, named
 
-from ..summary import interval
+from ..summary import interval, scalar_traces
 from .alignment import distance, votes
 from .averages import Averages
 
@@ -30,9 +30,8 @@ class Settling:
 
     @cached_property
     def table(self) -> pd.DataFrame:
-        traces = self.averages.draws.traces
-        names = sorted(traces, key=lambda name: (name == "log_likelihood", name))
-        return diagnose({name.replace("clusters", "occupied"): traces[name] for name in names})
+        traces = scalar_traces(self.averages.problem, self.averages.draws)
+        return diagnose({name.replace("clusters", "occupied"): trace for name, trace in traces.items()})
 
     @property
     def table_with_counts(self) -> pd.DataFrame:

@@ -14,9 +14,9 @@ from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 from ..primitives.draws import normal
 from ..primitives.special import log_rising
 from ..primitives.triangular import inverse, product
-from .diagonal import Diagonal
+from .diagonal import Diagonal, prior_scale
 from .family import Family, Scalars
-from .gaussian import Regression, scale_of
+from .gaussian import Regression, scale_of, slope_shrinkage
 
 
 class Points(NamedTuple):
@@ -26,7 +26,7 @@ class Points(NamedTuple):
     is_seen: Bool[Array, "*point block"]
 
 
-class Students(NamedTuple):
+class Posteriors(NamedTuple):
     """Clusters are the last axis, which a CPU's vector instructions serve."""
 
     size: Float[Array, "block cluster"]
@@ -51,53 +51,53 @@ class Predictive(NamedTuple):
     degrees: Float[Array, ""]
     shrinkage: Float[Array, ""]
 
-    def empty(self, points: Points, clusters: int) -> Students:
+    def empty(self, points: Points, clusters: int) -> Posteriors:
         blocks, columns = points.columns.shape[-2:]
         nothing = jnp.zeros((blocks, clusters))
         identity = jnp.broadcast_to(jnp.eye(columns)[..., None], (blocks, columns, columns, clusters))
         lag_identity = identity[:, : self.lags, : self.lags]
-        return Students(
+        return Posteriors(
             nothing, 0 * identity[:, 0], identity, lag_identity, nothing, self._log_gammas(nothing, columns)
         )
 
-    def log_densities(self, students: Students, point: Points) -> Float[Array, " cluster"]:
+    def log_densities(self, posteriors: Posteriors, point: Points) -> Float[Array, " cluster"]:
         """Up to a constant of the point's own."""
-        offset = point.columns[..., None] - students.mean
-        weight = self.shrinkage + students.size
+        offset = point.columns[..., None] - posteriors.mean
+        weight = self.shrinkage + posteriors.size
         trust = weight / (weight + 1)
-        whole = _solved(students.precision, offset, trust)[1]
-        lagged = _solved(students.lag_precision, offset[:, : self.lags], trust)[1]
+        whole = _solved(posteriors.precision, offset, trust)[1]
+        lagged = _solved(posteriors.lag_precision, offset[:, : self.lags], trust)[1]
         size = offset.shape[1] - self.lags
-        found = students.log_gammas - students.log_width + size / 2 * (jnp.log(trust) - jnp.log(lagged))
-        found -= (self.degrees + students.size + 1) / 2 * jnp.log(whole / lagged)
+        found = posteriors.log_gammas - posteriors.log_width + size / 2 * (jnp.log(trust) - jnp.log(lagged))
+        found -= (self.degrees + posteriors.size + 1) / 2 * jnp.log(whole / lagged)
         return jnp.where(point.is_seen[:, None], found, 0).sum(0)
 
-    def changed(self, students: Students, point: Points, by: int) -> Students:
+    def changed(self, posteriors: Posteriors, point: Points, by: int) -> Posteriors:
         """Each cluster with the point added, or with `by=-1` taken out."""
-        offset = point.columns[..., None] - students.mean
-        count = students.size + by
-        share = by * (self.shrinkage + students.size) / (self.shrinkage + count)
+        offset = point.columns[..., None] - posteriors.mean
+        count = posteriors.size + by
+        share = by * (self.shrinkage + posteriors.size) / (self.shrinkage + count)
 
         def updated(precision: Array, offset: Array) -> tuple[Array, Array]:
             """By Sherman and Morrison's formula."""
             solved, growth = _solved(precision, offset, share)
             return precision - (share / growth)[:, None, None] * solved[:, None] * solved[:, :, None], growth
 
-        precision, whole = updated(students.precision, offset)
-        lag_precision, lagged = updated(students.lag_precision, offset[:, : self.lags])
-        mean = students.mean + by * offset / (self.shrinkage + count)[:, None]
-        log_width = students.log_width + jnp.log(whole / lagged) / 2
-        found = Students(count, mean, precision, lag_precision, log_width, self._log_gammas(count, offset.shape[1]))
+        precision, whole = updated(posteriors.precision, offset)
+        lag_precision, lagged = updated(posteriors.lag_precision, offset[:, : self.lags])
+        mean = posteriors.mean + by * offset / (self.shrinkage + count)[:, None]
+        log_width = posteriors.log_width + jnp.log(whole / lagged) / 2
+        found = Posteriors(count, mean, precision, lag_precision, log_width, self._log_gammas(count, offset.shape[1]))
         if by < 0:  # taking out the last point would leave no digits
             found = _by_block(count == 0, self.empty(point, count.shape[1]), found)
-        return _by_block(point.is_seen[:, None], found, students)
+        return _by_block(point.is_seen[:, None], found, posteriors)
 
     def _log_gammas(self, count: Float[Array, "block cluster"], columns: int) -> Float[Array, "block cluster"]:
         size = columns - self.lags
         return log_rising((self.degrees + count + 1 - size) / 2, size / 2)
 
 
-def has_students(family: Family) -> bool:
+def has_predictive(family: Family) -> bool:
     return isinstance(family, Regression | Diagonal)
 
 
@@ -108,13 +108,13 @@ def one_at_a_time(key: PRNGKeyArray, family: Any, values: Any, scalars: Scalars)
     if "rounding" in scalars:
         emitted += jnp.sqrt(scalars["rounding"]) * normal(key, emitted.shape)
     if isinstance(family, Diagonal):
-        scaled = emitted / jnp.sqrt(scale_of(scalars, 1) * scalars.get("typical_variance", 1))
+        scaled = emitted / jnp.sqrt(prior_scale(scalars))
         points = Points(jnp.nan_to_num(scaled)[..., None], ~jnp.isnan(values))
     else:
         if "typical_root" in scalars:
             emitted = product(emitted, inverse(scalars["typical_root"]).T)
         emitted /= jnp.sqrt(scale_of(scalars, emitted.shape[1]))
-        lagged /= jnp.sqrt(scalars.get("lag_shrinkage", scalars["shrinkage"]))
+        lagged /= jnp.sqrt(slope_shrinkage(scalars))
         points = Points(jnp.concatenate([lagged, emitted], 1)[:, None], values.present[:, None])
     return Predictive(lags, scalars["degrees"], scalars["shrinkage"]), points
 
@@ -125,7 +125,7 @@ def _solved(precision: Array, offset: Array, share: Array) -> tuple[Array, Float
     return solved, jnp.maximum(1 + share * jnp.maximum((solved * offset).sum(1), 0), 1e-7)
 
 
-def _by_block(condition: Bool[Array, "block #cluster"], ours: Students, theirs: Students) -> Students:
+def _by_block(condition: Bool[Array, "block #cluster"], ours: Posteriors, theirs: Posteriors) -> Posteriors:
     def chosen(one: Array, other: Array) -> Array:
         return jnp.where(jnp.expand_dims(condition, range(1, one.ndim - 1)), one, other)
 
