@@ -13,17 +13,19 @@ import jax
 from jax.extend.core import ClosedJaxpr, Jaxpr, JaxprEqn
 
 from ..primitives import devices
+from ..primitives.vectors import LANES
 
 Options = dict[str, Any]
 
 # In jaxlib 0.10, XLA hands reductions over large arrays to YNNPACK, which for some broadcasts silently gets the last
 # rows wrong. It is left only the matrix products.
 _CORRECT = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
+_WIDE = {"xla_cpu_prefer_vector_width": 512}  # where the processor has such vectors; XLA would use half of each
 _REPEATABLE = {"xla_gpu_deterministic_ops": True}  # or sums come in any order, and a seed would not repeat
 
 _PER_OPERATION = 500_000  # elements that unoptimised code gets through while LLVM optimises one operation
-_MANY_ELEMENTS = 200_000_000  # in one call
-_MANY_SCATTERED = 500_000  # elements in one call
+_MOST_DELAY = 15_000_000  # nanoseconds in one call
+_LONGEST_ROW = 64  # that the older emitters scatter in one kernel, rather than in several for each row
 
 
 def options_for(program: Jaxpr, calls: int) -> Options:
@@ -32,15 +34,14 @@ def options_for(program: Jaxpr, calls: int) -> Options:
         return _known(_REPEATABLE)
     steps = list(operations(program))
     elements = sum(times * sum(_size(x) for x in step.outvars) for step, times in steps)
-    scattered = sum(times * _size(step.invars[2]) for step, times in steps if _scatters_rows(step))
-    if elements > _MANY_ELEMENTS or scattered > _MANY_SCATTERED:
-        return _known(_CORRECT)
+    if sum(times * _delay(step) for step, times in steps) > _MOST_DELAY:
+        return _known(_CORRECT | _WIDE)
     quick = {
-        "xla_cpu_use_fusion_emitters": False,  # the older emitters take half the time, but are slow at scattering rows
+        "xla_cpu_use_fusion_emitters": False,  # the older emitters take half the time
         "xla_backend_optimization_level": int(elements * calls > _PER_OPERATION * len(steps)),
         "xla_cpu_parallel_codegen_split_count": min(os.cpu_count() or 1, 8),
     }
-    return _known(_CORRECT | quick)
+    return _known(_CORRECT | _WIDE | quick)
 
 
 def operations(program: Jaxpr, times: int = 1) -> Iterator[tuple[JaxprEqn, int]]:
@@ -55,14 +56,21 @@ def operations(program: Jaxpr, times: int = 1) -> Iterator[tuple[JaxprEqn, int]]
             yield from operations(part, times * operation.params.get("length", 1))
 
 
+def _shape(variable: Any) -> tuple[int, ...]:
+    return getattr(variable.aval, "shape", ())
+
+
 def _size(variable: Any) -> int:
-    return math.prod(getattr(variable.aval, "shape", ()))
+    return math.prod(_shape(variable))
 
 
-def _scatters_rows(operation: JaxprEqn) -> bool:
-    return operation.primitive.name.startswith("scatter") and bool(
-        operation.params["dimension_numbers"].update_window_dims
-    )
+def _delay(operation: JaxprEqn) -> float:
+    """Roughly how many nanoseconds longer an operation takes under the older emitters."""
+    if not operation.primitive.name.startswith("scatter"):
+        return sum(_size(x) / 10 for x in operation.outvars if 1 < math.prod(_shape(x)[-1:]) < LANES)
+    updates = operation.invars[2]
+    row = math.prod(_shape(updates)[axis] for axis in operation.params["dimension_numbers"].update_window_dims)
+    return 100 * _size(updates) / row if row > _LONGEST_ROW else 0
 
 
 def _known(options: Options) -> Options:

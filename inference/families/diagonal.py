@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import NamedTuple
 
 import jax
@@ -12,6 +12,7 @@ import numpy as np
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from ..primitives import across
+from ..primitives.devices import apart
 from ..primitives.draws import log_gamma
 from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar
@@ -22,6 +23,7 @@ from .family import Cells, Family, Labelled, Owner, Rounding, Scalars, relative_
 from .gaussian import redraw_each, scale_of
 
 Values = Float[Array, "point value"]  # NaN in the gaps
+_MOST_UNROLLED = 32  # values
 
 
 class Normals(NamedTuple):
@@ -59,6 +61,16 @@ class Diagonal(Family):
                 / 2
             )
 
+        def by_atom(points: Values) -> Float[Array, "*atom point"]:
+            columns = zip(apart(points.T), *(table[0, ..., None] for table in tables), strict=True)
+            terms = (
+                jnp.where(jnp.isnan(x), 0, constant + precision * (x - mean) ** 2)
+                for x, mean, constant, precision in columns
+            )
+            return (reduce(jnp.add, terms) / -2).reshape(*shape, -1)
+
+        if owner is None and values.shape[1] <= _MOST_UNROLLED:
+            return Evidence.along_units(by_atom, values)
         return Evidence.of(logs, (values, owner))
 
     def sketch(self, values: Values) -> Float[np.ndarray, "point value"]:

@@ -26,6 +26,7 @@ from ..primitives.scalars import Prior, Scalar, redraw_in_turn
 from ..primitives.scatters import segment_sum, sum_by
 from ..primitives.special import log_rising
 from ..primitives.triangular import cholesky, inverse, log_determinant, product
+from ..primitives.vectors import row_sums, rows_at
 from .adaptive import is_adaptive, redraw_typical_root
 from .family import Cells, Labelled, Owner, Rounding, Scalars, relative_gain
 
@@ -33,6 +34,10 @@ _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise roun
 _LOG_TAU = 1.8378770664093453
 _MOST_UNROLLED = 32  # values
 _NARROW = 4  # columns; for so few, a matrix product costs more than it saves
+_MOST_WRITTEN_OUT = 20  # columns, if there are many points
+_MANY_POINTS = 16_384
+_MOST_MULTIPLIED = 128  # components; a matrix product sums into each of them, and a scatter only into the point's own
+_IN_CACHE = 1024  # points, with their products
 _LEARNABLE: tuple[str, ...] = ("degrees", "lag_shrinkage", "shrinkage", "spread")
 _MOST_LOSS = 300  # of precision, as a factor
 
@@ -108,29 +113,19 @@ class Regression:
         linear, offset, constant = (x.reshape(-1, math.prod(shape), *x.shape[2:]) for x in (linear, offset, constant))
         table = owner if values.pattern is None else values.pattern * owners + (0 if owner is None else owner)
 
-        def logs(chunk: tuple[Array, Array, Array | None]) -> Array:
+        def by_point(chunk: tuple[Array, Array, Array]) -> Float[Array, "point *atom"]:
             joint, present, table = chunk
-            if table is None:
-                squares = _squares(joint, linear[0], offset[0])
-                normaliser = constant
-            else:
-                white = (linear[table] * joint[:, None, None]).sum(-1) - offset[table]
-                squares = (white**2).sum(-1)
-                normaliser = constant[table]
-            return jnp.where(present[:, None], normaliser - squares / 2, 0).reshape(-1, *shape)
+            white = (linear[table] * joint[:, None, None]).sum(-1) - offset[table]
+            return jnp.where(present[:, None], constant[table] - (white**2).sum(-1) / 2, 0).reshape(-1, *shape)
 
-        def by_atom(chunk: tuple[Array, Array]) -> Array:
-            columns = apart(chunk[0].T)
-            present = chunk[1]
-            white = (
-                sum(x * linear[0, :, i, j, None] for j, x in enumerate(columns)) - offset[0, :, i, None]
-                for i in range(offset.shape[-1])
-            )
-            return jnp.where(present, constant.T - sum(x**2 for x in white) / 2, 0).reshape(*shape, -1)
+        def by_atom(chunk: tuple[Array, Array]) -> Float[Array, "*atom point"]:
+            joint, present = chunk
+            squares = _squares(apart(joint.T), linear[0], offset[0], is_long=len(values.joint) >= _MANY_POINTS)
+            return jnp.where(present, constant.T - squares / 2, 0).reshape(*shape, -1)
 
-        if table is None and values.joint.shape[1] <= _NARROW:
+        if table is None:
             return Evidence.along_units(by_atom, (values.joint, values.present))
-        return Evidence.of(logs, (values.joint, values.present, table))
+        return Evidence.of(by_point, (values.joint, values.present, table))
 
     def completed(
         self,
@@ -164,16 +159,22 @@ class Regression:
 
     def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
         points = (values.joint, jnp.where(values.present, atom, atoms))
+        size = values.joint.shape[1]
+        if size > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
+            return _scattered_moments(*points, atoms)
 
-        total = partial(sum_by, entries=atoms)
-        weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), points)
+        def totals(chunk: tuple[Array, Array]) -> tuple[Array, Array]:
+            members = apart(jax.nn.one_hot(chunk[1], atoms, axis=0))
+            return row_sums(members), product(members, chunk[0])
+
+        weight, sums = sum_chunks(totals, points, _IN_CACHE)
         centre = sums / jnp.maximum(weight, 1)[:, None]
 
         def scatter(chunk: tuple[Array, Array]) -> Array:
-            offset = apart(chunk[0] - centre.at[chunk[1]].get(mode="clip"))
-            return total(offset[:, :, None] * offset[:, None], chunk[1])
+            offset = apart(chunk[0] - rows_at(centre, chunk[1]))
+            return _weighted_products(apart(offset.T), apart(jax.nn.one_hot(chunk[1], atoms)))
 
-        return Moments(weight, centre, sum_chunks(scatter, points))
+        return Moments(weight, centre, sum_chunks(scatter, points, _IN_CACHE))
 
     def expected_statistics(
         self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"], rounding: Rounding = None
@@ -390,26 +391,56 @@ def rounding_cost(whitener: Float[Array, "atom value value"], rounding: Array) -
     return (whitener**2 * rounding).sum((1, 2)) / 2
 
 
-def _squares(joint: Float[Array, "point column"], linear: Array, offset: Array) -> Float[Array, "point atom"]:
-    """Of the whitened residuals. On a CPU, an unrolled sum is several times faster than a reduction."""
-    white = _einsum("nj,jm->nm", joint, linear.T.reshape(joint.shape[1], -1)).reshape(len(joint), *offset.T.shape)
-    if offset.shape[1] > _MOST_UNROLLED:
-        return ((white - offset.T) ** 2).sum(1)
-    return apart(reduce(jnp.add, ((white[:, i] - shift) ** 2 for i, shift in enumerate(offset.T))))
+def _squares(
+    columns: Float[Array, "column point"],
+    linear: Float[Array, "atom value column"],
+    offset: Float[Array, "atom value"],
+    is_long: bool,
+) -> Float[Array, "atom point"]:
+    """Of the whitened residuals. Written out, the product skips its zeros and is never stored, but compiles slowly."""
+    values = offset.shape[1]
+    if len(columns) <= (_MOST_WRITTEN_OUT if is_long else _NARROW):
+        lags = len(columns) - values
+        white: Any = [sum(columns[j] * linear[:, i, j, None] for j in range(lags + i + 1)) for i in range(values)]
+    else:
+        stacked = _einsum("mj,jn->mn", linear.swapaxes(0, 1).reshape(-1, len(columns)), columns)
+        white = stacked.reshape(values, len(linear), -1)
+        if values > _MOST_UNROLLED:
+            return ((white - offset.T[..., None]) ** 2).sum(0)
+    return reduce(jnp.add, ((white[i] - offset[:, i, None]) ** 2 for i in range(values)))
+
+
+def _scattered_moments(joint: Float[Array, "point column"], atom: Int[Array, " point"], atoms: int) -> Moments:
+    total = partial(sum_by, entries=atoms)
+    weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), (joint, atom))
+    centre = sums / jnp.maximum(weight, 1)[:, None]
+
+    def scatter(chunk: tuple[Array, Array]) -> Array:
+        offset = apart(chunk[0] - rows_at(centre, chunk[1]))
+        return total(offset[:, :, None] * offset[:, None], chunk[1])
+
+    return Moments(weight, centre, sum_chunks(scatter, (joint, atom)))
+
+
+def _weighted_products(
+    columns: Float[Array, "column point"], weights: Float[Array, "point atom"]
+) -> Float[Array, "atom column column"]:
+    """Each component's sum of x x', in one product over the upper triangle."""
+    rows, others = np.triu_indices(len(columns))
+    products = apart(rows_at(columns, rows) * rows_at(columns, others))
+    place = np.zeros((len(columns), len(columns)), int)
+    place[rows, others] = place[others, rows] = np.arange(len(rows))
+    return apart(product(products, weights)).T[:, place]
 
 
 def _expanded_moments(values: Readings, shares: Float[Array, "point atom"]) -> Moments:
-    """All components' sums of 1, x and x x', in one product."""
+    """From all components' sums of 1, x and x x'."""
 
     def sums(chunk: tuple[Array, Array, Array]) -> Array:
-        columns = apart(jnp.concatenate([chunk[1][None], chunk[0].T]))
-        products = jnp.concatenate([apart(column * columns[i:]) for i, column in enumerate(columns)])
-        return _einsum("fn,nk->fk", products, chunk[2])
+        joint, present, shares = chunk
+        return _weighted_products(apart(jnp.concatenate([present[None], apart(joint.T)])), shares)
 
-    size = values.joint.shape[1] + 1
-    place = np.zeros((size, size), int)
-    place[np.triu_indices(size)] = np.arange(size * (size + 1) // 2)
-    raw = sum_chunks(sums, (values.joint, values.present, shares)).T[:, np.maximum(place, place.T)]
+    raw = sum_chunks(sums, (values.joint, values.present, shares), _IN_CACHE)
     centre = raw[:, 0, 1:] / jnp.maximum(raw[:, 0, :1], 1e-20)
     return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
 

@@ -53,16 +53,16 @@ class TopicFamily(Family):
     def evidence(
         self, parameters: Topics, values: Tokens, shape: tuple[int, ...], owner: Owner = None, rounding: Rounding = None
     ) -> Evidence:
-        table = jnp.pad(parameters.log_topics.T, ((0, 1), (0, 0))).reshape(-1, *shape)
+        words = self.vocabulary + 1  # a missing one has likelihood 1
+        by_owner = jnp.pad(parameters.log_topics, ((0, 0), (0, 1))).reshape(-1, *shape, words)
+        table = jnp.moveaxis(by_owner, 0, -2).reshape(*shape, -1)
         entry = values.word
         if owner is not None:
-            entry = entry * (len(table) // (self.vocabulary + 1)) + (
-                owner if values.point is None else owner[values.point]
-            )
+            entry += words * (owner if values.point is None else owner[values.point])
         if values.point is None:
             return Evidence.of_table(table, entry)
         assert self.bags is not None
-        return Evidence.of_logs(_scatter_rows(table, entry, values.point, self.bags))
+        return Evidence.of_logs(_scatter_rows(jnp.moveaxis(table, -1, 0), entry, values.point, self.bags))
 
     def statistics(self, values: Tokens, atom: Int[Array, " point"], atoms: int) -> Counts:
         component = atom if values.point is None else atom[values.point]
@@ -92,7 +92,7 @@ class TopicFamily(Family):
         totals = statistics.sum(1)
         # Nearly all cells hold small counts, so tally those. Only the excess of the others needs each cell.
         capped = jnp.minimum(statistics, _RANKS).astype(int)
-        beyond = jnp.cumsum(jnp.bincount(capped.ravel(), length=_RANKS + 1)[::-1])[::-1][1:]
+        beyond = jnp.cumsum(tally((_RANKS + 1,), (capped.ravel(),), jnp.asarray(True))[::-1])[::-1][1:]
         ranks = jnp.arange(_RANKS)
 
         def excess(x: Scalar) -> Array:

@@ -10,11 +10,13 @@ from jax import lax
 from jaxtyping import Array, Float, Int, PRNGKeyArray
 
 from .devices import apart
+from .flags import places
 from .keys import with_quick_bits
 from .special import LOG_ZERO
 from .uniform import uniform
+from .vectors import folded, greatest, rows_at
 
-_LARGE = 100_000  # elements
+_LARGE = 50_000  # elements
 _MOST_UNROLLED = 128  # labels; more would compile slowly
 
 
@@ -47,12 +49,11 @@ def _flat_log_gamma(key: PRNGKeyArray, concentration: Float[Array, " cell"]) -> 
 
     def retry_some(number: Array, drawn: Array) -> Array:
         """Under one in twenty is refused, so in a large array it pays to gather those."""
-        (cells,) = jnp.nonzero(jnp.isposinf(drawn), size=drawn.size // 16, fill_value=drawn.size)
-        cells = jnp.where(cells < drawn.size, cells, drawn.size + jnp.arange(len(cells)))  # so that none repeats
-        shapes = apart(jnp.tile(concentration.at[cells].get(mode="clip"), 4))
-        tries = apart(_attempt(jax.random.fold_in(key, number), shapes)).reshape(4, -1)
+        cells = apart(places(jnp.isposinf(drawn), drawn.size // 18))
+        shapes = apart(jnp.tile(apart(rows_at(concentration, cells)), 5))
+        tries = apart(_attempt(jax.random.fold_in(key, number), shapes)).reshape(5, -1)
         first = reduce(lambda kept, later: jnp.where(jnp.isposinf(kept), later, kept), tries)
-        return drawn.at[cells].set(first, mode="drop", unique_indices=True)
+        return drawn.at[cells].set(apart(first), mode="drop", unique_indices=True, wrap_negative_indices=False)
 
     retry = retry_all
     start = (jnp.asarray(0), pending)
@@ -62,23 +63,35 @@ def _flat_log_gamma(key: PRNGKeyArray, concentration: Float[Array, " cell"]) -> 
     return lax.while_loop(lambda carry: jnp.isposinf(carry[1]).any(), lambda c: (c[0] + 1, retry(*c)), start)[1]
 
 
-def _attempt(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
+def _attempt(key: PRNGKeyArray, concentration: Float[Array, " cell"]) -> Float[Array, " cell"]:
     """Logs of Gamma draws, or +inf where they are refused."""
     d = concentration + 2 / 3
-    for_normal, for_test, for_power = uniform(key, (3, *d.shape))
-    x = jnp.sqrt(2.0) * lax.erf_inv(2 * for_normal - 1)
-    w = x / jnp.sqrt(9 * d)
+    pairs = -(-len(d) // 2)
+    for_radius, for_angle, for_test = jnp.split(uniform(key, (4 * pairs,)), [pairs, 2 * pairs])
+    w = apart(_box_muller(for_radius, for_angle)[: len(d)] / jnp.sqrt(9 * d))
+    log_root = jnp.log(1 + w)
     # The test's terms cancel to order w^4, so for a large concentration take their series.
     series = w**4 * (-3 / 4 + w * (3 / 5 - w / 2))
-    excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (jnp.log1p(w) - w + w**2 / 2 - w**3 / 3))
-    accepted = (w > -1) & (jnp.log(for_test) < d * excess)
-    proposal = jnp.log(d) + 3 * jnp.log1p(w) + jnp.log(for_power) / concentration
-    return jnp.where(accepted, jnp.maximum(proposal, LOG_ZERO), jnp.inf)
+    excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (log_root - w + w**2 / 2 - w**3 / 3))
+    # An exponential has no memory, so the margin by which a draw passes the test is the log of a fresh uniform.
+    margin = jnp.log(for_test[: len(d)]) - d * excess
+    proposal = jnp.log(d) + 3 * log_root + margin / concentration
+    return jnp.where((w > -1) & (margin < 0), jnp.maximum(proposal, LOG_ZERO), jnp.inf)
+
+
+def _box_muller(for_radius: Float[Array, " pair"], for_angle: Float[Array, " pair"]) -> Float[Array, " 2*pair"]:
+    """Two normal draws from two uniforms. XLA's sine and inverse error function each take four times as long."""
+    turns = for_angle + jnp.array([[0], [0.25]])
+    angle = jnp.pi / 2 * (1 - jnp.abs(4 * (turns - jnp.floor(turns)) - 2))  # folded to where the series is exact
+    sine = angle * reduce(lambda rest, n: 1 - angle**2 * (1 / (n * (n + 1))) * rest, range(12, 0, -2), jnp.ones(()))
+    return apart(jnp.sqrt(-2 * jnp.log(for_radius)) * sine).ravel()
 
 
 def log_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows k"]) -> Float[Array, "*rows k"]:
     """Logs of Dirichlet draws. An entry of concentration 0 gets weight 0."""
-    return jax.nn.log_softmax(log_gamma(key, concentration))
+    logs = log_gamma(key, concentration)
+    logs -= greatest(logs)[..., None]
+    return logs - jnp.log(jnp.exp(logs).sum(-1, keepdims=True))
 
 
 def choose(quantile: Float[Array, "*rows"], log_weights: Float[Array, "*rows k"]) -> Int[Array, "*rows"]:
@@ -101,16 +114,16 @@ def pick_unrolled(quantile: Float[Array, " row"], weights: Float[Array, "row k"]
     """As `pick`, in one fused loop, which is faster still. The labels are floats, so that they can be kept `apart`."""
     if weights.shape[1] > _MOST_UNROLLED:
         return pick(quantile, weights).astype(float)
-    *partial, total = accumulate(weights[:, k] for k in range(weights.shape[1]))
+    *partial, total = accumulate(jnp.unstack(weights, axis=1))
     return sum((below < quantile * total for below in partial), jnp.zeros(len(total)))
 
 
 def pick_many(
-    quantile: Float[Array, " row"], weights: Float[Array, "row k"]
-) -> tuple[Int[Array, " row"], Float[Array, " row"]]:
-    """With each row's total. Were that taken from the partial sums, XLA would work them out a second time."""
-    total = jnp.matmul(weights, jnp.ones(weights.shape[1]), precision="highest")
-    return apart(pick_unrolled(quantile, weights)).astype(int), total
+    quantile: Float[Array, " unit"], weights: Float[Array, "k unit"]
+) -> tuple[Int[Array, " unit"], Float[Array, " unit"]]:
+    """With each unit's total. Were that taken from the partial sums, XLA would work them out a second time."""
+    weights = apart(weights)
+    return apart(pick_unrolled(quantile, weights.T)).astype(int), folded(jnp.add, weights, 0)
 
 
 def poisson(key: PRNGKeyArray, mean: Float[Array, "*shape"]) -> Float[Array, "*shape"]:

@@ -11,6 +11,10 @@ from jaxtyping import Array, Bool, Float, Int
 
 from . import devices
 from .special import LOG_ZERO
+from .vectors import folded, rows_at
+
+_UNITS = 2048  # whose likelihoods fit in the cache
+_FEWEST_ROWS = 256  # in a chunk
 
 
 class Scaled(NamedTuple):
@@ -24,11 +28,20 @@ class Scaled(NamedTuple):
         top = lax.stop_gradient(logs.max(-1))
         return cls(jnp.exp(logs - top[..., None]), top)
 
+    @classmethod
+    def along_units(cls, logs: Float[Array, "*context label unit"]) -> Self:
+        """From logs whose last axis is the unit. A CPU's vector instructions serve only that axis."""
+        logs = devices.apart(logs)
+        top = folded(jnp.maximum, lax.stop_gradient(logs), -2)
+        relative = devices.apart(jnp.exp(logs - top[..., None, :]))
+        return cls(jnp.moveaxis(relative, -1, 0), jnp.moveaxis(top, -1, 0))
+
 
 class Evidence(NamedTuple):
     logs: Callable[[Any], Float[Array, "unit *context label"]]  # of a chunk of the inputs
     evaluate: Callable[[Any], Scaled]  # the same, scaled
     inputs: Any  # arrays that lead with the unit
+    table: Scaled | None = None  # if the inputs only pick its rows
 
     @classmethod
     def of(cls, logs: Callable[[Any], Array], inputs: Any) -> Self:
@@ -40,23 +53,19 @@ class Evidence(NamedTuple):
 
     @classmethod
     def along_units(cls, logs: Callable[[Any], Float[Array, "*context label unit"]], inputs: Any) -> Self:
-        """From logs whose last axis is the unit. A CPU's vector instructions serve only that axis."""
-
-        def evaluate(chunk: Any) -> Scaled:
-            log_likelihood = devices.apart(logs(chunk))
-            top = devices.apart(lax.stop_gradient(log_likelihood.max(-2)))
-            relative = devices.apart(jnp.exp(log_likelihood - top[..., None, :]))
-            return Scaled(jnp.moveaxis(relative, -1, 0), jnp.moveaxis(top, -1, 0))
-
-        return cls(lambda chunk: jnp.moveaxis(logs(chunk), -1, 0), evaluate, inputs)
+        """From logs whose last axis is the unit."""
+        return cls(
+            lambda chunk: jnp.moveaxis(logs(chunk), -1, 0), lambda chunk: Scaled.along_units(logs(chunk)), inputs
+        )
 
     @classmethod
-    def of_table(cls, logs: Float[Array, "entry *context label"], entry: Int[Array, " unit"]) -> Self:
-        table = Scaled.of(logs)
+    def of_table(cls, logs: Float[Array, "*context label entry"], entry: Int[Array, " unit"]) -> Self:
+        table = Scaled.along_units(logs)
         return cls(
-            lambda entry: logs.at[entry].get(mode="clip"),
-            lambda entry: Scaled(*(part.at[entry].get(mode="clip") for part in table)),
+            lambda entry: rows_at(jnp.moveaxis(logs, -1, 0), entry),
+            lambda entry: Scaled(*(rows_at(part, entry) for part in table)),
             entry,
+            table,
         )
 
     def whole(self) -> Scaled:
@@ -64,7 +73,7 @@ class Evidence(NamedTuple):
 
     def map(self, function: Callable[[Scaled, Any], Any], more: Any) -> Any:
         """Apply `function` to each chunk of the likelihoods and of `more`, and join the results."""
-        return in_chunks(lambda both: function(self.evaluate(both[0]), both[1]), (self.inputs, more))
+        return in_chunks(lambda both: function(self.evaluate(both[0]), both[1]), (self.inputs, more), _UNITS)
 
     def nudged(self, nudge: Float[Array, "unit *context label"]) -> "Evidence":
         """At a nudge of 0 nothing changes, and the log evidence's gradient is each label's posterior probability."""
@@ -89,17 +98,17 @@ class Evidence(NamedTuple):
         return in_chunks(own, (self.inputs, atom))
 
 
-def in_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
+def in_chunks(function: Callable[[Any], Any], arrays: Any, fitting: int | None = None) -> Any:
     """Map over chunks of rows, which stay in the cache."""
-    chunks = chunked(arrays)
+    chunks = chunked(arrays, fitting)
     if len(jax.tree.leaves(chunks)[0]) == 1:
         return function(arrays)
     return jax.tree.map(lambda x: x.reshape(-1, *x.shape[2:]), lax.map(lambda x: devices.apart(function(x)), chunks))
 
 
-def sum_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
+def sum_chunks(function: Callable[[Any], Any], arrays: Any, fitting: int | None = None) -> Any:
     """Sum a function of chunks of rows. It loses fewer digits than one long running sum."""
-    chunks = chunked(arrays)
+    chunks = chunked(arrays, fitting)
     if len(jax.tree.leaves(chunks)[0]) == 1:
         return function(arrays)
     shapes = jax.eval_shape(function, jax.tree.map(lambda x: x[0], chunks))
@@ -108,11 +117,12 @@ def sum_chunks(function: Callable[[Any], Any], arrays: Any) -> Any:
 
 
 def tally(
-    shape: tuple[int, ...], cells: tuple[Int[Array, " row"], ...], counted: Bool[Array, " row"]
+    shape: tuple[int, ...], cells: tuple[Int[Array, " row"], ...], counted: Bool[Array, "*#row"]
 ) -> Float[Array, "..."]:
     """How many counted rows are in each cell. One flat index takes a third of the memory of one for each axis."""
     flat = jnp.where(counted, jnp.ravel_multi_index(cells, shape, mode="clip"), math.prod(shape))
-    return jnp.zeros(math.prod(shape), int).at[flat].add(1, mode="drop").reshape(shape).astype(float)
+    counts = jnp.zeros(math.prod(shape), int).at[devices.apart(flat)].add(1, mode="drop", wrap_negative_indices=False)
+    return counts.reshape(shape).astype(float)
 
 
 def added(sums: Float[Array, "entry k"], entry: Int[Array, " row"], terms: Float[Array, "row k"]) -> Array:
@@ -129,8 +139,11 @@ def chunk_rows() -> int:
     return 65536 if devices.on_accelerator() else 8192
 
 
-def chunked(arrays: Any) -> Any:
+def chunked(arrays: Any, fitting: int | None = None) -> Any:
+    """`fitting` is how many rows fit in a CPU's cache, where that is fewer than usual."""
     rows = len(jax.tree.leaves(arrays)[0])
     most = chunk_rows()
+    if fitting is not None and not devices.on_accelerator():
+        most = min(most, 1 << max(fitting, _FEWEST_ROWS).bit_length() - 1)
     chunk = rows if rows <= most else math.gcd(rows, most)  # padded sizes have a large power of two
     return jax.tree.map(lambda x: jnp.reshape(x, (rows // chunk, chunk, *x.shape[1:])), arrays)

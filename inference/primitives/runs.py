@@ -6,6 +6,9 @@ import jax.numpy as jnp
 from jax import lax
 from jaxtyping import Array, Bool, Float, Int, Shaped
 
+from .devices import apart
+from .vectors import rows_at
+
 
 def changes(labels: Shaped[Array, " item"]) -> Bool[Array, " item"]:
     """Where a run of equal labels starts."""
@@ -20,6 +23,14 @@ def rank(starts: Bool[Array, " item"]) -> Int[Array, " item"]:
     """How many items of its run come before each item."""
     index = jnp.arange(len(starts))
     return index - lax.cummax(jnp.where(starts, index, 0))
+
+
+def expanded(lengths: Int[Array, " run"], room: int) -> tuple[Int[Array, " room"], Int[Array, " room"]]:
+    """For runs of these lengths: each item's run, and its rank there. The last run goes on to fill the room."""
+    starts = apart(jnp.cumsum(lengths) - lengths)
+    begun = jnp.zeros(room, int).at[starts[1:]].add(1, mode="drop", wrap_negative_indices=False)
+    run = apart(jnp.cumsum(begun))
+    return run, apart(jnp.arange(room) - rows_at(starts, run))
 
 
 def remaining(starts: Bool[Array, " item"]) -> Int[Array, " item"]:

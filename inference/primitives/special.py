@@ -41,6 +41,14 @@ def log_beta(a: ArrayLike, b: ArrayLike) -> Float[Array, "..."]:
     return errors + jnp.log(2 * jnp.pi * (1 / a + 1 / b)) / 2 - a * jnp.log1p(b / a) - b * jnp.log1p(a / b)
 
 
+def digamma(z: ArrayLike) -> Float[Array, "..."]:
+    """For z of at least 1, by the series at z + 3. JAX's own allows for any z, and takes ten times as long."""
+    z = jnp.asarray(z, float)
+    step = 1 / (z + 3)
+    series = jnp.log(z + 3) - step / 2 - step**2 * (1 / 12 - step**2 * (1 / 120 - step**2 / 252))
+    return series - (3 * z * (z + 2) + 2) / (z * (z + 1) * (z + 2))
+
+
 def _stirling_series(z: Array) -> Array:
     return (1 / 12 - (1 / 360 - 1 / (1260 * z * z)) / (z * z)) / z
 

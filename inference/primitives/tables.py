@@ -34,8 +34,8 @@ def line_up(
     counts: Float[Array, " cell"], capacity: int
 ) -> tuple[Int[Array, " customer"], Int[Array, " customer"], Bool[Array, " customer"]]:
     """One customer per count, at most `capacity` in all: the cell, the rank in it, and whether there is one."""
-    cell = jnp.repeat(jnp.arange(len(counts)), counts.astype(int), total_repeat_length=capacity)
-    return cell, runs.rank(runs.changes(cell)), jnp.arange(capacity) < counts.astype(int).sum()
+    cell, rank = runs.expanded(counts.astype(int), capacity)
+    return cell, rank, jnp.arange(capacity) < counts.astype(int).sum()
 
 
 def log_likelihood(customers: Customers, concentration: Scalar) -> Scalar:

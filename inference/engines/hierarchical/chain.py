@@ -18,6 +18,7 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int
 
 from ...primitives import blocks
+from ...primitives.devices import step_by_step
 from ...primitives.draws import pick_unrolled
 from ...primitives.evidence import Evidence
 from ...primitives.scatters import taken
@@ -118,7 +119,7 @@ class Chain:
             joint = blocks.backward(retreat, states, inputs)
         else:
             anything = jnp.zeros(beliefs.shape[1], int)
-            joint = lax.scan(lambda later, now: (retreat(later, now),) * 2, anything, inputs, reverse=True)[1]
+            joint = _scanned(lambda later, now: (retreat(later, now),) * 2, anything, inputs, reverse=True)
         path = by_level(self._by_unit(joint))
         drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
         return drawn, self._by_unit(log_evidence)
@@ -153,8 +154,10 @@ class Chain:
         start = jax.tree.map(lambda x, like: jnp.broadcast_to(x, like.shape), blank, shapes)
         if gather is jnp.sum and blocks.pay(len(inputs[1]), start.ways.size, math.prod(sizes), floor == GRADIENT_FLOOR):
             beliefs, log_evidence = blocks.forward(advance, self._logs(start), inputs, self._carried, self._logs)
-        else:
+        elif floor == GRADIENT_FLOOR:
             beliefs, log_evidence = lax.scan(advance, start, inputs)[1]
+        else:
+            beliefs, log_evidence = _scanned(advance, start, inputs)
         return beliefs, log_evidence + self._by_step(top.squeeze(axes))
 
     @property
@@ -180,9 +183,12 @@ class Chain:
         return self._held(jax.nn.softmax(logs), logsumexp(logs, -1, keepdims=True), inputs[2].opens)
 
     def _predict(self, belief: Belief, step: Step, rows: Mapping[int, Array], gather: Callable[..., Array]) -> Belief:
-        """One transition. Each branch holds the ways in which one set of levels is forced to restart."""
+        """One transition. Each branch holds the ways in which one set of levels is forced to restart.
+
+        It also holds their total over the lowest level's labels.
+        """
         low = self.levels.start
-        branches = [(belief, frozenset[int]())]
+        branches = [(belief, gather(belief, axis=-1, keepdims=True), frozenset[int]())]
         for level in reversed(self.levels[1:]):
             moves = self._moves(level, step, rows)
             size = self.structure.layers[level].size
@@ -190,21 +196,21 @@ class Chain:
             below = [None] * (level - low)
             same = jnp.eye(size)
             parted = []
-            for ways, forced in branches:
+            for ways, total, forced in branches:
                 matrix = jnp.where(
                     _spread(step.restarts[level] | (level in forced), moves.first), moves.first, moves.matrix()
                 )
                 matrix = jnp.where(_spread(step.opens[level], matrix), matrix, same)
-                forgotten = gather(ways, axis=-1, keepdims=True) if low in dependants else ways
-                moved = jnp.expand_dims(forgotten, low - level - 1) * (matrix * (1 - same))[..., *below]
-                parted.append((ways * (matrix * same).sum(-1)[..., *below], forced))  # no scatter in its gradient
-                parted.append((gather(moved, axis=low - level - 2), forced | dependants))
+                stays = (matrix * same).sum(-1)[..., *below]  # no scatter in its gradient
+                leaving = jnp.expand_dims(total if low in dependants else ways, low - level - 1)
+                moved = gather(leaving * (matrix * (1 - same))[..., *below], axis=low - level - 2)
+                parted.append((ways * stays, total * stays, forced))
+                parted.append((moved, gather(moved, axis=-1, keepdims=True), forced | dependants))
             branches = parted
 
         moves = self._moves(low, step, rows)
         arrivals = []
-        for ways, forced in branches:
-            total = gather(ways, axis=-1, keepdims=True)
+        for ways, total, forced in branches:
             fresh = total * moves.first[..., 0, :]
             if low in forced:
                 arrivals.append(fresh)
@@ -273,6 +279,11 @@ class Chain:
 
     def _by_unit(self, arrays: Any) -> Any:
         return self.nesting.steps[self.levels.start].by_unit(arrays)
+
+
+def _scanned(step: blocks.Scan, first: Any, inputs: Any, reverse: bool = False) -> Any:
+    """A scan's outputs. A step is too small to repay a launch for each operation, so a CPU runs it as one kernel."""
+    return step_by_step(lambda: lax.scan(step, first, inputs, reverse=reverse)[1])
 
 
 def _spread(flags: Bool[Array, " lane"], like: Array) -> Bool[Array, "lane ..."]:

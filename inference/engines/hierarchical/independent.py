@@ -1,14 +1,18 @@
 """A level whose units draw their labels independently, given their rows."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
+from ...primitives.devices import apart
 from ...primitives.draws import pick_many
 from ...primitives.evidence import Evidence, Scaled
+from ...primitives.products import Rows, log_totals_of_products, pick_from_product
 from ...primitives.scatters import taken
+from ...primitives.vectors import rows_at
 from .layout import Labels, Nesting
 from .structure import Structure
 
@@ -27,6 +31,11 @@ class Independent:
     def up(self, evidence: Evidence, nudges: Mapping[int, Array]) -> Float[Array, "unit *context"]:
         """Each unit's log evidence with its label summed out, for every choice of the labels above."""
         rows = jnp.exp(self.log_rows) + FLOOR
+        contexts = math.prod(rows.shape[1:-1])
+        if not nudges and len(rows) > 1 and contexts > 1 and (table := evidence.table) and table.log_scale[0].size == 1:
+            tables = rows.reshape(len(rows), contexts, -1), table.relative.reshape(len(table.relative), -1)
+            totals = log_totals_of_products((tables[0], self._groups()), (tables[1], evidence.inputs))
+            return totals.reshape(-1, *rows.shape[1:-1]) + rows_at(table.log_scale, evidence.inputs)
 
         def sum_out(scaled: Scaled, group: Array) -> Array:
             if len(rows) == 1:
@@ -44,14 +53,20 @@ class Independent:
         rows = jnp.exp(self.log_rows) + FLOOR
         level = self.level
         above = [labels[m][self.nesting.ancestor(level, m)] for m in self.structure.above(level)]
+        matrix, row = _flattened(rows, above, self._groups())
+        if quantiles is not None and (table := evidence.table) is not None:
+            relative, entry = _flattened(table.relative, above, evidence.inputs)
+            label, total = pick_from_product(quantiles[level], (matrix, row), (relative, entry))
+            return {level: label}, jnp.log(total) + rows_at(table.log_scale.ravel(), entry)
 
         def draw(scaled: Scaled, chunk: tuple[Array, list[Array], Array | None]) -> tuple[Array, Array]:
-            group, above, quantile = chunk
-            weights = given(rows, above, group) * given(scaled.relative, above)
-            label, total = (weights.argmax(1), weights.sum(1)) if quantile is None else pick_many(quantile, weights)
+            row, above, quantile = chunk
+            prior = matrix.T if len(matrix) == 1 else apart(rows_at(matrix, row)).T
+            weights = prior * given(scaled.relative, above).T
+            label, total = (weights.argmax(0), weights.sum(0)) if quantile is None else pick_many(quantile, weights)
             return label, jnp.log(total) + given(scaled.log_scale, above)
 
-        label, log_evidence = evidence.map(draw, (self._groups(), above, quantiles and quantiles[level]))
+        label, log_evidence = evidence.map(draw, (row, above, quantiles and quantiles[level]))
         return {level: label}, log_evidence
 
     def shares(self, evidence: Evidence) -> tuple[Float[Array, "unit label"], Float[Array, " unit"]]:
@@ -66,6 +81,12 @@ class Independent:
 
     def _groups(self) -> Int[Array, " unit"]:
         return self.nesting.ancestor(self.level, self.structure.layers[self.level].sharing.group)
+
+
+def _flattened(table: Array, above: list[Int[Array, " unit"]], group: Int[Array, " unit"]) -> Rows:
+    """The table as a matrix, and the row of it that `given` would take for each unit."""
+    row = jnp.ravel_multi_index((group, *above), table.shape[:-1], mode="clip")
+    return table.reshape(-1, table.shape[-1]), row
 
 
 def given(table: Array, above: list[Int[Array, " unit"]], group: Int[Array, " unit"] | None = None) -> Array:

@@ -57,7 +57,7 @@ class LabelPosterior:
         nudges = {}
         if structure.is_flat and structure.root == 1:  # the same, in a third of the time
             shares, terms = Independent(structure, self.nesting, 0, self.log_rows[0]).shares(self.evidence)
-            return terms, {0: shares}, {0: shares.sum(0, keepdims=True)}
+            return terms, {0: shares}, {0: jnp.matmul(jnp.ones((1, len(shares))), shares, precision="highest")}
         for level in range(structure.stages()[-1].stop):
             shape = structure.cluster_shape(level) if level in structure.clustered else [1] * (structure.root - level)
             nudges[level] = jnp.zeros((self.nesting.size(level), *shape))

@@ -16,18 +16,22 @@ from jax import lax
 from jaxtyping import Array, Bool, Float
 
 from ...primitives import across, runs, tables
+from ...primitives.devices import apart
 from ...primitives.draws import log_dirichlet
+from ...primitives.evidence import chunked, tally
 from ...primitives.scalars import Scalar, redraw
-from ...primitives.scatters import add_at, segment_sum
+from ...primitives.scatters import add_at
 from ...primitives.spans import paths
 from ...primitives.spans.lengths import Lengths
 from ...primitives.special import LOG_ZERO, log_polya, log_rising
+from ...primitives.vectors import rows_at, whole_vectors
 from .group_keys import GroupKeys
 from .layout import Data, Labels
 from .structure import Layer
 from .weights import Scalars, Table, Weights
 
 Counts = Float[Array, "unit label"]
+_IN_CACHE = 65_536  # terms of a chunk of points
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,9 +101,8 @@ class Segments:
 
     def counts(self, labels: Labels, copied: None) -> Table:
         """Of each unit."""
-        return add_at(
-            jnp.zeros_like(self.blank().log_rows), (self.data.nesting.owner[0], 0, 0, labels[0]), self.data.observed
-        )
+        shape = self.data.nesting.size(1), self.layer.size
+        return tally(shape, (self.data.nesting.owner[0], labels[0]), self.data.observed)[:, None, None]
 
     def rough_counts(self, labels: Labels) -> Table:
         return self.counts(labels, None)
@@ -152,17 +155,31 @@ def _score_spans(
     counts: Counts, pseudo: Counts, concentration: Scalar, ages: Array, points: int
 ) -> Float[Array, "length unit"]:
     """Dirichlet-multinomial scores by length - 1 and last unit. A point adds log(pseudo-count + earlier uses)."""
+    units, labels = counts.shape
     cell, rank, real = tables.line_up(counts.ravel(), points)
-    unit = cell // counts.shape[1]
-    earlier = (jnp.cumsum(counts.astype(int), 0) - counts.astype(int)).ravel()
-    urn = pseudo.ravel()[cell] + rank + 1e-30
-    sizes = counts.sum(1)
+    unit, label = jnp.divmod(cell, labels)
+    urn = rows_at(pseudo.ravel(), cell) + rank + 1e-30
 
-    def lengthen(carry: tuple[Array, Array], age: Array) -> tuple[tuple[Array, Array], Array]:
-        uses = earlier[cell] - earlier[jnp.maximum(cell - age * counts.shape[1], 0)]
-        last = segment_sum(jnp.where(real, jnp.log(urn + jnp.maximum(uses, 0)), 0), unit, len(sizes))
+    # With the units backwards, a label's uses before a unit and before each earlier one lie side by side.
+    width = len(whole_vectors(ages))
+    before = jnp.cumsum(counts.astype(int), 0) - counts.astype(int)
+    backwards = apart(jnp.pad(before[::-1].T, ((0, 0), (0, width))).ravel())
+    start = label * (units + width) + units - 1 - unit
+
+    def add_points(sums: Array, chunk: tuple[Array, ...]) -> tuple[Array, None]:
+        start, urn, unit = chunk
+        window = jax.vmap(lambda at: lax.dynamic_slice(backwards, [at], [width], allow_negative_indices=False))(start)
+        uses = apart(rows_at(backwards, start))[:, None] - window
+        return add_at(sums, unit, apart(jnp.log(urn[:, None] + uses))), None
+
+    chunks = chunked((start, urn, jnp.where(real, unit, units)), _IN_CACHE // width)
+    as_last = lax.scan(add_points, jnp.zeros((units, width)), chunks)[0].T[: len(ages)]
+    sizes = counts.sum(1).astype(int)
+    crowding = apart(log_rising(concentration, jnp.arange(points + 1)))  # spans are many, and their sizes few
+
+    def lengthen(carry: tuple[Array, Array], last: Array) -> tuple[tuple[Array, Array], Array]:
         span = jnp.roll(carry[0], 1) + last
         size = jnp.roll(carry[1], 1) + sizes
-        return (span, size), span - log_rising(concentration, size)
+        return (span, size), span - rows_at(crowding, size)
 
-    return lax.scan(lengthen, (0 * sizes, 0 * sizes), ages)[1]
+    return lax.scan(lengthen, (jnp.zeros(units), 0 * sizes), as_last)[1]
