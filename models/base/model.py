@@ -4,7 +4,7 @@ import inspect
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, cast
 
 import jax
@@ -149,12 +149,14 @@ class Model(Settings):
             notify(notice)
         if init is not None:
             options["init"] = problem.start(model._labels_of(init, problem) if isinstance(init, Fit) else init)
+        posterior_of = lru_cache(1)(partial(self._POSTERIOR, problem))  # the fit reuses what the stopping rule made
         with driving(seed, progress, checkpoint, mesh) as driver:
-            driver = replace(driver, is_settled=lambda draws: self._POSTERIOR(problem, draws).settling.is_settled)
+            driver = replace(driver, is_settled=lambda draws: posterior_of(draws).settling.is_settled)
             found = getattr(self._ENGINE, method)(problem.target, driver, **options)
-        if found.chosen:
-            model = model.replace(**found.chosen)
-            problem = model._problem(grouped)
+        if not found.chosen:
+            return Fit(model, problem.data, problem, found)._with(posterior_of(found))._announced()
+        model = model.replace(**found.chosen)
+        problem = model._problem(grouped)
         return Fit(model, problem.data, problem, replace(found, chosen={}))._announced()
 
     @property

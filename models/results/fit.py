@@ -405,6 +405,11 @@ class Fit:
     def _cuts_transcripts(self) -> bool:
         return hasattr(self._posterior, "tables")
 
+    def _with(self, posterior: Posterior) -> Self:
+        """With a posterior of these draws that is already made."""
+        vars(self)["_posterior"] = posterior
+        return self
+
     def _announced(self) -> Self:
         """Warn of whatever limits a new fit."""
         for notice in self._posterior.notices():

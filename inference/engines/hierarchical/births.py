@@ -39,7 +39,7 @@ class Births:
         if slowly and layer.prior == "sticks":
             first_parts = max(-(-first_parts // 8), 2)
         counted = self.counted(level)
-        block, features = self._upper_sketch(labels, level) if level else self._sketch
+        block, features = self._upper_sketch(labels, level) if level else self.sketch
         divided = labels[level].copy()
         while len(free := np.setdiff1d(np.arange(layer.size), divided[counted])):
             used = np.unique(divided[counted])
@@ -68,7 +68,7 @@ class Births:
         return int(np.clip(self.counted(0).sum() // (2 * columns), 2, layer.size))
 
     @cached_property
-    def _sketch(self) -> Sketch:
+    def sketch(self) -> Sketch:
         family = family_of_parts(self.mixture.family)
         values = self.data.values
         structure = self.mixture.structure

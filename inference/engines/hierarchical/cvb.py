@@ -12,25 +12,29 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import lax
-from jax.scipy.special import digamma
-from jaxtyping import Array, Float, Int, PRNGKeyArray
+from jaxtyping import Array, ArrayLike, Float, Int, PRNGKeyArray, UInt32
 
 from ...driver.compiling import compiled
 from ...driver.runner import Info
 from ...families.words import CONCENTRATION, TopicFamily, seeded
-from ...primitives import sticks
+from ...primitives import across, sticks
 from ...primitives.devices import apart
-from ...primitives.draws import pick
-from ...primitives.evidence import added, chunked, in_chunks
+from ...primitives.evidence import added, chunked
+from ...primitives.keys import key_of
+from ...primitives.products import pick_from_product
 from ...primitives.scalars import Scalar, improve, learnt
 from ...primitives.scatters import add_at, segment_sum
-from ...primitives.special import log_rising
+from ...primitives.special import digamma, log_rising
 from ...primitives.uniform import uniform
+from ...primitives.vectors import LANES, row_sums, rows_at, whole_vectors
 from .layout import Data, padded_size
 from .state import Hyperparameters, Mixture, MixtureState, Parameters
 from .structure import Sharing
 
 _MOMENTUM = 0.9
+_IN_CACHE = 32_768  # counts of a chunk of cells
+_MOST_COUNTS = 200_000_000  # tokens x topics
+_PATTERNS = 4096  # of noise, of which each cell takes one
 _BOLD_STEPS = 20  # overshooting for longer would keep the shares from settling
 
 
@@ -43,8 +47,10 @@ class Cells(NamedTuple):
 
 
 class Shares(NamedTuple):
+    """Expected counts of tokens. Empty topics pad them to whole vectors, and stay empty."""
+
     parameters: Parameters
-    shares: Float[Array, "cell topic"]
+    by_cell: Float[Array, "cell topic"]
     by_group: Float[Array, "group topic"]
     by_word: Float[Array, "word topic"]
     before: tuple[Array, Array]  # those two, a step earlier
@@ -57,6 +63,11 @@ def is_topic_model(mixture: Mixture) -> bool:
     in_groups = structure.clustered == [0] and structure.layers[0].sharing == Sharing(1)
     plain = structure.is_plain and not (structure.chains or structure.mask or structure.is_special)
     return in_groups and plain and isinstance(family, TopicFamily) and family.bags is None
+
+
+def can_start(mixture: Mixture, data: Data) -> bool:
+    """Whether CVB0 suits the model, and its cells are few enough to serve warm-up."""
+    return is_topic_model(mixture) and len(data.observed) * max(mixture.atoms, LANES) <= _MOST_COUNTS
 
 
 def cells_of(data: Data, vocabulary: int) -> Cells:
@@ -76,31 +87,34 @@ class CVB:
     mixture: Mixture
 
     def init(self, key: PRNGKeyArray, data: Cells, hyper: Hyperparameters) -> Shares:
-        return self.start(key, self.mixture.blank(data.data, hyper), data)
+        return self.start(jax.random.key_data(key), self.mixture.blank(data.data, hyper), data)
 
     @compiled(0)
-    def start(self, key: PRNGKeyArray, state: MixtureState, cells: Cells) -> Shares:
+    def start(self, words: UInt32[ArrayLike, "2"], state: MixtureState, cells: Cells) -> Shares:
         """Shares from labels. Half of each cell is spread at random over the topics.
 
         Under sticks, a topic that is not in use gets no share, now or later: flat topics would soak up tokens.
         """
+        k_noise, k_pattern = jax.random.split(key_of(words))
         size = self.mixture.atoms
         labels = state.labels[0]
         observed = cells.data.observed
-        held = add_at(jnp.zeros((len(cells.tokens), size)), (cells.of_point, labels), observed)
-        noise = uniform(key, held.shape)
+        is_open = jnp.ones(size)
         if self.mixture.structure.layers[0].prior == "sticks":
-            noise *= jnp.zeros(size, bool).at[labels].max(observed | ~observed.any())
-        shares = (held / jnp.maximum(cells.tokens, 1)[:, None] + noise / noise.sum(1, keepdims=True)) / 2
-        return self._summed(state.parameters, shares, cells)
+            is_open = jnp.zeros(size).at[labels].max(observed | ~observed.any())
+        noise = apart(uniform(k_noise, (_PATTERNS, size)) * is_open)
+        noise = apart(whole_vectors(noise / noise.sum(1, keepdims=True)))
+        pattern = (uniform(k_pattern, cells.tokens.shape) * _PATTERNS).astype(int)
+        spread = rows_at(noise, pattern) * cells.tokens[:, None] / 2
+        return self._summed(state.parameters, add_at(spread, (cells.of_point, labels), observed / 2), cells)
 
     @compiled(0)
-    def drawn(self, key: PRNGKeyArray, state: Shares, cells: Cells) -> MixtureState:
+    def drawn(self, words: UInt32[ArrayLike, "2"], state: Shares, cells: Cells) -> MixtureState:
         """A label for every token, drawn from its cell's shares."""
         nesting = cells.data.nesting
-        labels = in_chunks(
-            lambda c: pick(c[0], state.shares[c[1]]), (uniform(key, cells.of_point.shape), cells.of_point)
-        )
+        quantile = uniform(key_of(words), cells.of_point.shape)
+        even = jnp.ones((1, state.by_cell.shape[1])), jnp.zeros_like(cells.of_point)
+        labels, _ = pick_from_product(quantile, (state.by_cell, cells.of_point), even)
         above = (nesting.ancestor(level, None) for level in range(1, self.mixture.structure.root))
         return MixtureState(state.parameters, (labels, *above), None)
 
@@ -108,85 +122,99 @@ class CVB:
         """The likelihood traced is that of each token given all the others, or in a bold step a bound just above."""
         rows = self.mixture.rows(data.data)[0]
         scalars, weights, components = state.parameters
-        pseudo = jnp.exp(rows.log_pseudo_counts(weights[0], scalars)).ravel()
+        pseudo = apart(whole_vectors(jnp.exp(rows.log_pseudo_counts(weights[0], scalars)).ravel()))
         counts = state.by_group, state.by_word
         by_group, by_word = (
             jnp.maximum(now + _MOMENTUM * (now - before), now / 10)
             for now, before in zip(counts, state.before, strict=True)
         )
-        by_word = seeded(by_word.T, scalars).T
-        lengths = by_group.sum(1)
-        totals = by_word.sum(0)
+        by_group, by_word = apart((by_group, seeded(by_word.T, scalars).T))
+        others = jnp.maximum(row_sums(by_group) - 1, 0) + pseudo.sum()
+        totals = apart(jnp.matmul(jnp.ones(len(by_word)), by_word, precision="highest"))
+        fixed = None if hyper.components is None else apart(whole_vectors(jnp.exp(components.log_topics.T)))
         is_bold = state.steps < _BOLD_STEPS
 
-        def update(chunk: tuple[Array, Array, Array, Array]) -> tuple[Array, Array]:
-            share, group, word, count = chunk
-            if hyper.components is None:
+        def odds(before: Array, group: Array, word: Array, tokens: Array, boldly: bool) -> Float[Array, "cell topic"]:
+            """Of one token's topic, given the counts of all the others."""
+            share = before * apart(1 / jnp.maximum(tokens, 1))[:, None]
+            joint = jnp.maximum(rows_at(by_group, group) - share, 0) + pseudo
+            if fixed is None:
                 smoothing = scalars[CONCENTRATION]
-                fit = (jnp.maximum(by_word[word] - share, 0) + smoothing) / (
-                    jnp.maximum(totals - share, 0) + len(state.by_word) * smoothing
-                )
+                joint *= jnp.maximum(rows_at(by_word, word) - share, 0) + smoothing
+                joint /= jnp.maximum(totals - share, 0) + len(by_word) * smoothing
             else:
-                fit = jnp.exp(components.log_topics.T)[word]
-            joint = (jnp.maximum(by_group[group] - share, 0) + pseudo) * fit
-            joint *= jnp.where(is_bold, jnp.sqrt(joint / (share + 1e-20)), 1)
-            joint = jnp.where(share > 0, joint + 1e-30, 0)
-            total = jnp.matmul(joint, jnp.ones(joint.shape[1]), precision="highest")
-            log_total = jnp.log(total) / jnp.where(is_bold, 1.5, 1)
-            return joint / total[:, None], count * (
-                log_total - jnp.log(jnp.maximum(lengths[group] - 1, 0) + pseudo.sum())
-            )
+                joint *= rows_at(fixed, word)
+            if boldly:
+                joint *= jnp.sqrt(joint / (share + 1e-20))
+            return jnp.where(share > 0, joint + 1e-30, 0)
 
         def visit(carry: Any, chunk: Any) -> tuple[Any, Scalar]:
-            """Shares are updated in place and summed at once, while they are in the cache."""
-            shares, by_group, by_word = carry
-            number, group, word, count = chunk
-            share, terms = apart(update((shares[number], group, word, count)))
-            held = share * count[:, None]
-            return (shares.at[number].set(share), added(by_group, group, held), added(by_word, word, held)), terms.sum()
+            """The cells are updated in place and summed at once, while they are in the cache."""
+            by_cell, by_group, by_word = carry
+            number, group, word, tokens = chunk
+            given = apart(by_cell[number]), group, word, tokens
+            joint = lax.cond(is_bold, lambda: odds(*given, True), lambda: odds(*given, False))
+            total = jnp.maximum(row_sums(joint), 1e-30)
+            now = apart(joint * apart(tokens / total)[:, None])
+            terms = tokens * (jnp.log(total) / jnp.where(is_bold, 1.5, 1) - jnp.log(rows_at(others, group)))
+            carry = (
+                lax.dynamic_update_index_in_dim(by_cell, now, number, 0),
+                added(by_group, group, now),
+                added(by_word, word, now),
+            )
+            return carry, apart(terms).sum()
 
-        shares, *cells = chunked((state.shares, data.group, data.word, data.tokens))
-        start = shares, jnp.zeros_like(state.by_group), jnp.zeros_like(state.by_word)
-        (shares, by_group, by_word), terms = lax.scan(visit, start, (jnp.arange(len(shares)), *cells))
-        state = Shares(state.parameters, shares.reshape(state.shares.shape), by_group, by_word, counts, state.steps + 1)
+        by_cell, *cells = chunked((state.by_cell, data.group, data.word, data.tokens), _IN_CACHE // len(pseudo))
+        start = by_cell, jnp.zeros_like(by_group), jnp.zeros_like(by_word)
+        (by_cell, by_group, by_word), terms = lax.scan(visit, start, (jnp.arange(len(by_cell)), *cells))
+        by_word, log_likelihood = across.total((by_word, terms.sum()))
+        by_cell = by_cell.reshape(state.by_cell.shape)
+        state = Shares(state.parameters, by_cell, by_group, by_word, counts, state.steps + 1)
         state = state._replace(
             parameters=lax.cond(hyper.learn, lambda: self._learn(state, data, hyper), lambda: state.parameters)
         )
-        traced = {"clusters": (state.by_word.sum(0) >= 0.5).sum(), "log_likelihood": terms.sum()}
+        traced = {"clusters": (totals >= 0.5).sum(), "log_likelihood": log_likelihood}
         return state, Info(learnt(state.parameters.scalars, hyper.priors) | traced, {})
 
+    @compiled(0)
     def estimate(self, state: Shares, cells: Cells, hyper: Hyperparameters) -> Parameters:
         """Posterior means, given the expected counts."""
         rows = self.mixture.rows(cells.data)[0]
         scalars, weights, components = state.parameters
-        log_rows = rows.mean_rows(state.by_group.reshape(weights[0].log_rows.shape), weights[0], scalars)
+        by_group, by_word = self._unpadded(state)
+        log_rows = rows.mean_rows(by_group.reshape(weights[0].log_rows.shape), weights[0], scalars)
         if hyper.components is None:
-            components = self.mixture.family.mean(state.by_word.T, scalars)
+            components = self.mixture.family.mean(by_word.T, scalars)
         return Parameters(scalars, {0: weights[0]._replace(log_rows=log_rows)}, components)
 
-    def _summed(self, parameters: Parameters, shares: Array, cells: Cells) -> Shares:
-        weighted = shares * cells.tokens[:, None]
+    def _unpadded(self, state: Shares) -> tuple[Float[Array, "group topic"], Float[Array, "word topic"]]:
+        return state.by_group[:, : self.mixture.atoms], state.by_word[:, : self.mixture.atoms]
+
+    def _summed(self, parameters: Parameters, by_cell: Array, cells: Cells) -> Shares:
         words = parameters.components.log_topics.shape[1]
-        by_group = segment_sum(weighted, cells.group, cells.data.nesting.size(1))
-        counts = by_group, segment_sum(weighted, cells.word, words)
-        return Shares(parameters, shares, *counts, counts, jnp.zeros((), int))
+        by_group = segment_sum(by_cell, cells.group, cells.data.nesting.size(1))
+        counts = by_group, segment_sum(by_cell, cells.word, words)
+        return Shares(parameters, by_cell, *counts, counts, jnp.zeros((), int))
 
     def _learn(self, state: Shares, cells: Cells, hyper: Hyperparameters) -> Parameters:
         rows = self.mixture.rows(cells.data)[0]
         scalars, weights, components = state.parameters
         scalars = dict(scalars)
         table = weights[0]
+        by_group, by_word = self._unpadded(state)
 
-        def refit(name: str, tables: Scalar, totals: Array, entries: int) -> None:
-            scalars[name] = improve(
-                scalars[name], hyper.priors[name], lambda x: tables * jnp.log(x) - log_rising(entries * x, totals).sum()
-            )
+        def refit(name: str, tables: Scalar, totals: Array, entries: int, group: int | None) -> None:
+            def log_likelihood(x: Scalar) -> Scalar:
+                return tables * jnp.log(x) - across.total(log_rising(entries * x, totals).sum(), group)
 
-        tables = _expected_tables(state.by_group, jnp.exp(rows.log_pseudo_counts(table, scalars)).ravel()).sum(0)
+            scalars[name] = improve(scalars[name], hyper.priors[name], log_likelihood)
+
+        pseudo = jnp.exp(rows.log_pseudo_counts(table, scalars)).ravel()
+        tables = across.total(_expected_tables(by_group, pseudo).sum(0))
         if table.order is None:
-            refit("concentration", tables.sum(), state.by_group.sum(1), len(tables))
+            refit("concentration", tables.sum(), by_group.sum(1), len(tables), 1)
         else:
-            refit("group_concentration", tables.sum(), state.by_group.sum(1), 1)
+            refit("group_concentration", tables.sum(), by_group.sum(1), 1, 1)
             tables = tables.reshape(table.order.shape)
             order = jnp.argsort(-tables)
             for name in sorted(scalars.keys() & {"concentration", "discount"}):
@@ -197,8 +225,8 @@ class CVB:
                 scalars[name] = improve(scalars[name], hyper.priors[name], log_likelihood)
             table = table._replace(order=order, log_shared=sticks.mean_weights(tables, order, rows.law(scalars)))
         if hyper.components is None:
-            tables = _expected_tables(state.by_word, scalars[CONCENTRATION])
-            refit(CONCENTRATION, tables.sum(), state.by_word.sum(0), len(state.by_word))
+            tables = apart(_expected_tables(state.by_word.ravel(), scalars[CONCENTRATION]))
+            refit(CONCENTRATION, tables.sum(), by_word.sum(0), len(by_word), None)
         return Parameters(scalars, {0: table}, components)
 
 

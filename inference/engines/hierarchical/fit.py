@@ -1,8 +1,8 @@
 """Gibbs sampling, EM and CVB0, from a target to the draws that a fit keeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -21,13 +21,13 @@ from .cvb import CVB, is_topic_model
 from .em import EM
 from .gibbs import Gibbs
 from .initialise import Init, Start
-from .sharding import for_the_first_process, sharding_of
-from .size import affordable_doublings, can_keep_all, check_draws, draws_to_keep
+from .lengths import lengths_of, rounds_of
+from .sharding import for_the_first_process, sharding_of, sharding_of_cells
+from .size import can_keep_all, check_draws, draws_to_keep
 from .state import MixtureState, Parameters
 from .target import Target
 
-SHARDED = ("gibbs", "em")  # the methods that run on several devices
-_FIRST_DRAWS = 200
+SHARDED = ("gibbs", "em", "cvb")  # the methods that run on several devices
 
 
 def gibbs(
@@ -51,22 +51,19 @@ def gibbs(
     saves_first = not mesh.devices and target.structure.mask != "once"
     is_keep_given = keep is not None
     keep = keep or mesh.largest([draws_to_keep(*tables, chains)])[0]
-    # Other processes would stop at other sweeps.
-    doublings = 0 if draws or mesh.spans_processes else affordable_doublings(*tables, _FIRST_DRAWS)
-    draws = draws or _FIRST_DRAWS
-    check_draws(*tables, chains, min(keep, draws))
+    lengths = lengths_of(target, warmup, draws, mesh.spans_processes)
+    check_draws(*tables, chains, min(keep, lengths.draws))
     sharding = sharding_of(target, mesh, Gibbs)
 
-    rounds = min(_rounds(target), warmup // 25)
-    start = Start(target, driver.seed, driver.report, min(warmup // max(5 * rounds, 1), 40))
+    start = Start(target, driver.seed, driver.report, lengths.settling)
     meanwhile(partial(start.gibbs.prepare, chains))
-    states = start.adopt(start.states(init, chains, restarts, rounds))
+    states = start.adopt(start.states(init, chains, restarts, lengths.rounds))
     if mesh.spans_processes:
         states = [for_the_first_process(target, mesh, state, start.gibbs.init(1)[0]) for state in states]
-    schedule = Schedule(mesh.largest([start.done])[0], warmup - 3 * rounds * start.sweeps, draws, keep, doublings)
-    found = _sample(target, driver, states, schedule, sharding, saves_first and can_keep_all(*tables, chains, draws))
+    schedule = Schedule(mesh.largest([start.done])[0], lengths.exact_warmup, lengths.draws, keep, lengths.doublings)
+    saves_first &= can_keep_all(*tables, chains, lengths.draws)
     marks = {"shared_start": not start.are_apart, "keep_given": is_keep_given}
-    return replace(found, means=found.means | {name: np.ones(chains) for name, holds in marks.items() if holds})
+    return _sample(target, driver, states, schedule, sharding, saves_first, [name for name in marks if marks[name]])
 
 
 def resume(target: Target, driver: Driver, earlier: Draws, more: int) -> Draws:
@@ -94,7 +91,7 @@ def with_every_draw(target: Target, driver: Driver, draws: Draws) -> Draws:
 def warmed_chain(target: Target, driver: Driver) -> tuple[Runner, MixtureState]:
     """The exact kernel, and a state at which warm-up's search ended."""
     start = Start(target, driver.seed, driver.report)
-    return start.gibbs, start.adopt(start.states(None, 1, 1, _rounds(target)))[0]
+    return start.gibbs, start.adopt(start.states(None, 1, 1, rounds_of(target)))[0]
 
 
 def em(
@@ -109,7 +106,7 @@ def em(
     """EM cannot change the number of clusters, so a nonparametric model starts from the search."""
     start = Start(target, driver.seed, driver.report)
     searched = target.structure.layers[0].prior == "sticks" and init is None
-    states = start.states(init, restarts or (4 if init is None else 1), 1, _rounds(target) * searched)
+    states = start.states(init, restarts or (4 if init is None else 1), 1, rounds_of(target) * searched)
     if searched or followed_in_search(target.hyper.priors):
         learnt = start.gibbs.run(start.adopt(states), start.done, 2 * CHUNK, "")
         # The restarts' objectives can be compared only under the same hyperparameters.
@@ -131,16 +128,15 @@ def cvb(
 ) -> Draws:
     if not is_topic_model(target.mixture):
         raise Refused("method='cvb' needs tokens with categorical components; use method='gibbs'")
+    if driver.mesh.spans_processes:
+        raise Refused("method='cvb' spreads over the devices of one process; across processes use method='gibbs'")
     start = Start(target, driver.seed, driver.report)
+    sharding = sharding_of_cells(target, driver.mesh, start.cvb.data)
     searched = init is None or target.structure.layers[0].prior == "sticks"
-    states = start.states(init, restarts, 1, _rounds(target) * searched)
-    run = driver.optimise(start.cvb, start.shares(states, CHUNK), "CVB", steps, tol, _objective)
+    states = start.states(init, restarts, 1, rounds_of(target) * searched)
+    runner = replace(start.cvb, sharding=sharding)
+    run = driver.optimise(runner, start.shares(states, CHUNK), "CVB", steps, tol, _objective)
     return _best(target, driver, "cvb", run, lambda x: CVB(target.mixture).estimate(x, start.cvb.data, target.hyper))
-
-
-def _rounds(target: Target) -> int:
-    """Of warm-up's search."""
-    return 3 + len(target.structure.reported)
 
 
 def _sample(
@@ -150,11 +146,20 @@ def _sample(
     schedule: Schedule,
     sharding: ShardedKernel | None = None,
     saves_first: bool = False,
+    marks: Sequence[str] = (),
 ) -> Draws:
+    @lru_cache(1)  # the stopping rule sees the very draws that are returned, so what it works out can be kept
+    def finished(draws: Draws) -> Draws:
+        means = draws.means | {name: np.ones(len(states)) for name in marks}
+        return replace(draws, traces=_in_data_units(target, driver, draws.traces), means=means)
+
+    is_settled = driver.is_settled
+    judging = replace(driver, is_settled=is_settled and (lambda draws: is_settled(finished(draws))))
     runner = driver.runner(Gibbs(target.mixture), target.data, target.hyper, sharding)
     kept = partial(with_labels, target)
-    draws = driver.sample(runner, states, schedule, kept, lambda x: to_arrays(target, x.parameters), saves_first)
-    return replace(draws, traces=_in_data_units(target, driver, draws.traces))
+    return finished(
+        judging.sample(runner, states, schedule, kept, lambda x: to_arrays(target, x.parameters), saves_first)
+    )
 
 
 def _objective(traces: Arrays) -> Objective:

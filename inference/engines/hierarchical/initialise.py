@@ -7,19 +7,21 @@ from typing import Any
 
 import jax
 import numpy as np
+from jaxtyping import UInt32
 
 from ... import Report, Runner
 from ...driver.errors import Refused
+from ...driver.runner import Run
+from ...primitives.keys import roots
 from . import placing, predict, relaxed
-from .cvb import CVB, Shares, cells_of, is_topic_model
+from .cvb import CVB, Shares, can_start, cells_of, is_topic_model
 from .gibbs import Gibbs
 from .layout import Labels
 from .search import Search
 from .state import MixtureState
 from .target import Target
+from .topic_search import HELD_STEPS, TopicSearch
 
-_CVB_STEPS = 20  # each time that the labels settle
-_MOST_CVB_CELLS = 200_000_000  # tokens x topics
 _LARGE = 5_000_000  # datapoints x clusters
 
 Init = str | Mapping[int, np.ndarray] | None  # a way to start, or by level each unit's label
@@ -65,9 +67,11 @@ class Start:
         if search.fixed:
             # CVB0 would leave empty any topic that the labels lack.
             states = self.settle(self._given("all", count * tries)) if init is None or self.by_cvb else states
-        elif structure.layers[0].prior == "dirichlet" and target.units(0) * mixture.atoms > _LARGE:
+        elif not self.by_cvb and structure.layers[0].prior == "dirichlet" and target.units(0) * mixture.atoms > _LARGE:
             rounds = 0  # with a given number of clusters, and this much data, one start serves
-        if rounds and search.levels:
+        if rounds and search.levels and self.by_cvb:
+            states = TopicSearch(search, self.cvb, self._key, self._counted).improved(states, rounds)
+        elif rounds and search.levels:
             states = search.run(states, self.settle, rounds)
         elif init is None or (isinstance(init, str) and init == "cvb"):
             states = search.split(states, search.levels, 0)
@@ -88,9 +92,7 @@ class Start:
 
     @cached_property
     def by_cvb(self) -> bool:
-        mixture = self.target.mixture
-        data = self.target.data
-        return is_topic_model(mixture) and len(data.observed) * mixture.atoms <= _MOST_CVB_CELLS
+        return can_start(self.target.mixture, self.target.data)
 
     @cached_property
     def cvb(self) -> Runner:
@@ -118,17 +120,21 @@ class Start:
         if not self.by_cvb:
             return self._run(self.gibbs, self.adopt(states), self.sweeps)
         kernel = CVB(self.target.mixture)
-        return [kernel.drawn(self._key(i), x, self.cvb.data) for i, x in enumerate(self.shares(states, _CVB_STEPS))]
+        return [kernel.drawn(self._key(i), x, self.cvb.data) for i, x in enumerate(self.shares(states, HELD_STEPS))]
 
     def _run(self, runner: Runner, states: list[Any], sweeps: int, move_labels: bool = True) -> list[Any]:
         """Hyperparameters are held, since they would adapt to passing faults of the labels and then protect them."""
         hyper = runner.hyper._replace(learn=False, move_labels=move_labels)
-        run = replace(runner, hyper=hyper, report=self.report).run(states, self.done, sweeps, "Searching")
-        self.done += sweeps
-        return run.states
+        return self._counted(replace(runner, hyper=hyper), states, sweeps).states
 
-    def _key(self, chain: int) -> jax.Array:
-        return jax.random.fold_in(jax.random.fold_in(jax.random.key(np.uint32(self.seed)), 2**20 + chain), self.done)
+    def _counted(self, runner: Runner, states: list[Any], sweeps: int) -> Run:
+        run = replace(runner, report=self.report).run(states, self.done, sweeps, "Searching")
+        self.done += sweeps
+        return run
+
+    def _key(self, chain: int) -> UInt32[np.ndarray, "2"]:
+        """The words of a key that no sweep has."""
+        return roots(self.seed, 2**20 + chain, range(self.done, self.done + 1))[0]
 
     def _relaxed(self, target: Target, *arguments: Any) -> tuple[list[MixtureState], "Start"]:
         start = replace(self, target=target)

@@ -11,19 +11,47 @@ from jaxtyping import Array, ArrayLike, Float, Int
 
 from ...driver.compiling import compiled
 from ...families.family import Family, own_name
-from ...primitives.evidence import Evidence
+from ...primitives.devices import apart
+from ...primitives.evidence import Evidence, Scaled, in_chunks
 from ...primitives.scatters import segment_sum
+from ...primitives.vectors import row_sums, rows_at, whole_vectors
 from .group_keys import GroupKeys
+from .independent import FLOOR
 from .layout import Data, Labels
 from .state import Mixture, Parameters
 
 _REFITS = 10
+_IN_CACHE = 32_768  # probabilities of a chunk of tokens
 _DRAWS = 40  # that a fit keeps by default
 
 
 @compiled(0, calls=_DRAWS)
 def smoothed(mixture: Mixture, data: Data, parameters: Parameters) -> dict[int, Float[Array, "_unit _label"]]:
     return mixture.label_posterior(data, parameters).marginals()
+
+
+@compiled(calls=_DRAWS)
+def mean_topic_shares(
+    log_weights: Float[ArrayLike, "draw group topic"],
+    log_topics: Float[ArrayLike, "draw topic word"],
+    group: Int[ArrayLike, " token"],
+    word: Int[Array, " token"],
+) -> Float[Array, "token topic"]:
+    """For a topic model, the mean of `smoothed` over aligned draws. No draw's own table of tokens is made."""
+    draws, _, topics = jnp.shape(log_weights)
+    weights = apart(whole_vectors(jnp.exp(log_weights) + FLOOR))
+    with_missing = jnp.pad(jnp.asarray(log_topics), ((0, 0), (0, 0), (0, 1)))
+    chances = lax.map(lambda logs: whole_vectors(Scaled.along_units(logs).relative), with_missing)
+
+    def mean(chunk: tuple[Array, Array]) -> Array:
+        def add(draw: Array, sums: Array) -> Array:
+            rows = apart((draw * weights.shape[1] + chunk[0], draw * chances.shape[1] + chunk[1]))
+            joint = apart(rows_at(lax.collapse(weights, 0, 2), rows[0]) * rows_at(lax.collapse(chances, 0, 2), rows[1]))
+            return apart(sums + joint * apart(1 / row_sums(joint))[:, None])
+
+        return lax.fori_loop(0, draws, add, jnp.zeros((len(chunk[0]), weights.shape[2])))[:, :topics] / draws
+
+    return in_chunks(mean, (group, word), _IN_CACHE // weights.shape[2])
 
 
 @compiled(0, calls=_DRAWS)

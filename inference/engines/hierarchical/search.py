@@ -45,7 +45,7 @@ class Search:
             begun = [self._as_one(x) if turn == 1 and i not in self.from_few else x for i, x in enumerate(states)]
             tried = self.split(begun, self.levels, 2 * turn)
             for _ in range(2):
-                tried = in_threads(self._merged, settle(tried))
+                tried = in_threads(self.merged, settle(tried))
             tried = settle(self.split(tried, finite, 2 * turn + 1))
             for i, score in enumerate(in_threads(self.score, tried)):
                 if not score < best[i]:
@@ -58,14 +58,18 @@ class Search:
         return [m for m in self.mixture.structure.clustered if m or not self.fixed]
 
     def split(self, states: Sequence[MixtureState], levels: Sequence[int], turn: int) -> list[MixtureState]:
-        def split(chain: int) -> MixtureState:
-            rng = np.random.default_rng([self.seed, chain, turn])
-            labels = list(map(np.asarray, states[chain].labels))
-            for level in levels:
-                labels[level] = self._births.split(rng, labels, level, chain in self.from_few)
-            return states[chain]._replace(labels=tuple(jax.device_put(labels)))
+        return [self.split_one(state, levels, chain, turn) for chain, state in enumerate(states)]
 
-        return list(map(split, range(len(states))))
+    def split_one(self, state: MixtureState, levels: Sequence[int], chain: int, turn: int) -> MixtureState:
+        rng = np.random.default_rng([self.seed, chain, turn])
+        labels = list(map(np.asarray, state.labels))
+        for level in levels:
+            labels[level] = self._births.split(rng, labels, level, chain in self.from_few)
+        return state._replace(labels=tuple(jax.device_put(labels)))
+
+    def prepare_births(self) -> None:
+        """So that chains in threads share one sketch of the data."""
+        self._births.sketch  # noqa: B018
 
     def score(self, state: MixtureState) -> float:
         return float(np.asarray(cheeseman_stutz(self.mixture, self.data, state, self.fixed)[1]).sum(dtype=np.float64))
@@ -74,7 +78,7 @@ class Search:
         labels = (np.asarray(label) * (m not in self.levels) for m, label in enumerate(state.labels))
         return state._replace(labels=jax.device_put(tuple(labels)))
 
-    def _merged(self, state: MixtureState) -> MixtureState:
+    def merged(self, state: MixtureState) -> MixtureState:
         """Try the likeliest pairs first, until several in a row fail. Small data can afford more tries."""
         best = self.score(state)
         patience = np.clip(2e7 // (len(self.data.observed) * self.mixture.atoms), 4, 30)
@@ -86,7 +90,7 @@ class Search:
                 used = np.unique(label[self._births.counted(level)]).tolist()
                 pairs = [(a, b) for a in used for b in used if a < b and (a, b) not in refused]
                 for a, b in sorted(pairs, key=lambda pair: -alike[pair])[: int(patience)]:
-                    tried = self._joined(state, level, a, b)
+                    tried = self.joined(state, level, a, b)
                     if (score := self.score(tried)) > best:
                         state = tried
                         best = score
@@ -97,7 +101,7 @@ class Search:
                     break
         return state
 
-    def _joined(self, state: MixtureState, level: int, kept: int, lost: int) -> MixtureState:
+    def joined(self, state: MixtureState, level: int, kept: int, lost: int) -> MixtureState:
         label = np.asarray(state.labels[level])
         if isinstance(family := self.mixture.family, Mixtures):
             part = family.side_by_side(np.asarray(state.completed.part), label == kept, label == lost)

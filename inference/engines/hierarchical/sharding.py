@@ -15,6 +15,7 @@ from ...driver.sharding import ShardedKernel, Shards, balanced, ranges
 from ...families.gaussian import Readings, is_readings
 from ...families.words import Tokens
 from ...primitives.spans.sharding import Largest, grains_for
+from .cvb import CVB, Cells, Shares
 from .layout import Data, lane_shapes, nest, padded_size, spans_of
 from .state import Mixture, MixtureState, Parameters
 from .structure import Structure
@@ -40,6 +41,33 @@ def sharding_of(target: Target, mesh: Mesh, kernel: Callable[[Mixture], Any]) ->
     count = mesh.shards(target.units(sharded_level(structure)))
     mixture, shards = shards_of(target.mixture, target.data, count, mesh.largest)
     return ShardedKernel(mesh.devices, shards, kernel(mixture))
+
+
+def sharding_of_cells(target: Target, mesh: Mesh, cells: Cells) -> ShardedKernel | None:
+    """For CVB0. Each device has some documents, with their cells."""
+    if (by_token := sharding_of(target, mesh, CVB)) is None:
+        return None
+    shards = by_token.shards
+    documents = shards.places[1]
+    group, word, tokens = jax.device_get((cells.group, cells.word, cells.tokens))
+    edges = np.searchsorted(group[tokens > 0], [*documents[:, 0], target.units(1)])
+    cell = ranges(edges, padded_size(np.diff(edges).max()))
+    own_group = np.where(cell < 0, 0, group[cell] - documents[:, :1])
+    cut = Cells(shards.data, own_group, word[cell], tokens[cell], np.zeros((len(cell), 0), int))  # type: ignore[arg-type]
+
+    def walk(state: Any, change: Callable[[Any, Any], Any]) -> Any:
+        if not isinstance(state, Shares):
+            return shards.walk(state, change)
+
+        def counts(by_group: Any, by_word: Any) -> tuple[Any, Any]:
+            return change(by_group, 1), change(by_word, None)
+
+        parameters = shards.walk(state.parameters, change)
+        now = counts(state.by_group, state.by_word)
+        return Shares(parameters, change(state.by_cell, "cell"), *now, counts(*state.before), change(state.steps, None))
+
+    places = {**shards.places, "cell": cell}
+    return replace(by_token, shards=Shards(cut, places, {**shards.sizes, "cell": len(tokens)}, walk))
 
 
 def for_the_first_process(target: Target, mesh: Mesh, state: MixtureState, blank: MixtureState) -> MixtureState:

@@ -24,7 +24,7 @@ from .labels import LabelPosterior
 from .layout import Data, Labels
 from .masking import renormalised
 from .segments import Segments
-from .structure import Structure, named
+from .structure import Sharing, Structure, named
 from .weights import Rows, Scalars, Weights, stickiness
 
 
@@ -77,6 +77,8 @@ class Mixture:
 
     def cluster_on_host(self, data: Data, labels: Labels, level: int) -> Int[np.ndarray, " unit"]:
         """As `cluster`. Outside a compiled function, JAX would compile each step."""
+        if self.structure.owner(level) == Sharing():
+            return np.asarray(labels[level])
         nesting, labels = jax.device_get((data.nesting, labels))
         _, *context = nesting.entry(self.structure, self.structure.owner(level), labels, level)
         return np.ravel_multi_index((*context, labels[level]), self.structure.cluster_shape(level), mode="clip")

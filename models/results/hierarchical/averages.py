@@ -14,6 +14,7 @@ from stickzoo.inference.engines.hierarchical import (
     Parameters,
     arrays,
     is_conjugate,
+    is_topic_model,
     mean_parameters,
     named,
     padded,
@@ -236,6 +237,8 @@ class Averages:
         self, samples: Samples, alignments: dict[int, Alignment], filtered: bool = False, with_paths: bool = False
     ) -> _Averaged:
         structure = self.problem.structure
+        if is_topic_model(self.problem.target.mixture) and not with_paths:
+            return _Averaged({0: _finite(samples.mean_topic_shares(self.agreeing, alignments[0].order))}, [])
         sums = dict[int, np.ndarray]()
         paths = list[Path]()
         owners = {m: samples.holder(m, structure.owner(m).group) for m in structure.reported}
@@ -247,10 +250,7 @@ class Averages:
             orders = {}
             shares = (samples.filtered if filtered else samples.smoothed)(sample)
             for level in structure.reported:
-                if not np.isfinite(drawn := samples.real(level, shares[level])).all():
-                    raise FloatingPointError(
-                        "the labels' probabilities are not finite; are the priors or the data extreme?"
-                    )
+                drawn = _finite(samples.real(level, shares[level]))
                 if self.fusion and not level:
                     drawn = self.fusion.summed(sample.chain, sample.draw, drawn)
                 if level in alignments:
@@ -313,3 +313,9 @@ class Averages:
     def _last(self) -> Parameters:
         last = {name: x[self.agreeing[0], -1] for name, x in self.draws.thinned.items()}
         return arrays.from_arrays(self.problem.target, last, self._fitted_samples.blank.parameters)
+
+
+def _finite(probabilities: np.ndarray) -> np.ndarray:
+    if not np.isfinite(probabilities.sum()):
+        raise FloatingPointError("the labels' probabilities are not finite; are the priors or the data extreme?")
+    return probabilities

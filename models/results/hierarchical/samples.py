@@ -117,10 +117,22 @@ class Samples:
         return np.array(rows) + emission.log_jacobian(self.view)[items]
 
     def smoothed(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
-        parameters = sample.parameters
-        if self._has_empty_groups:
-            parameters = predict.with_prior_rows(*self.laid_out, parameters)
-        return sample.visits or predict.smoothed(*self.laid_out, parameters)
+        return sample.visits or predict.smoothed(*self.laid_out, self._with_prior_rows(sample.parameters))
+
+    def mean_topic_shares(
+        self, chains: Int[np.ndarray, " agreeing"], order: Int[np.ndarray, "chain draw label"]
+    ) -> Float[np.ndarray, "token label"]:
+        """For a topic model: the mean of `smoothed` over some chains' draws, each with its labels in that `order`."""
+        log_weights = []
+        log_topics = []
+        for sample in self.each(chains):
+            own = order[sample.chain, sample.draw]
+            _, weights, components = self._with_prior_rows(sample.parameters)
+            log_weights.append(np.asarray(weights[0].log_rows).reshape(-1, len(own))[:, own])
+            log_topics.append(np.asarray(components.log_topics)[own])
+        data = self.target.data
+        tokens = data.nesting.owner[0], data.values.word
+        return self.real(0, predict.mean_topic_shares(np.stack(log_weights), np.stack(log_topics), *tokens))
 
     def filtered(self, sample: Sample) -> dict[int, Float[Array, "_unit _label"]]:
         return predict.filtered(*self.as_one_chain, sample.parameters)
@@ -136,6 +148,9 @@ class Samples:
 
     def holder(self, level: int, above: int | None) -> Int[np.ndarray, " unit"]:
         return self.real(level, jax.device_get(self.laid_out[1].nesting).ancestor(level, above))
+
+    def _with_prior_rows(self, parameters: Parameters) -> Parameters:
+        return predict.with_prior_rows(*self.laid_out, parameters) if self._has_empty_groups else parameters
 
     @cached_property
     def _has_empty_groups(self) -> bool:
