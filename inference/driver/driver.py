@@ -144,8 +144,9 @@ class Driver:
         return Run(now.states, joined(now.traces), now.sums, joined(now.thinned), now.done)
 
     def marks(self, chains: int) -> Arrays:
-        """What `Draws.is_partial` reads."""
-        return {"processes": np.full(chains, jax.process_count())} if self.mesh.spans_processes else {}
+        """That the draws are one process's part of a fit, and whose."""
+        marks = {"processes": jax.process_count(), "process": jax.process_index()}
+        return {name: np.full(chains, x) for name, x in marks.items()} if self.mesh.spans_processes else {}
 
     def _resumed(self, runner: Runner, states: Sequence[Any], settings: tuple[Any, ...], *inputs: Any) -> Partial:
         begun = Partial(0, list(states), [], {}, [])

@@ -1,14 +1,18 @@
 """The devices that a fit is sharded over, and how its processes agree. See docs/devices.md."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import jax
 import numpy as np
 
 from .errors import Refused
+
+_meetings = count()
 
 
 @dataclass(frozen=True)
@@ -19,9 +23,14 @@ class Mesh:
     def spans_processes(self) -> bool:
         return len({device.process_index for device in self.devices}) > 1
 
+    @property
+    def local(self) -> list[Any]:
+        """This process's devices."""
+        return [device for device in self.devices if device.process_index == jax.process_index()]
+
     def shards(self, groups: int) -> int:
         """How many this process cuts its groups into."""
-        local = sum(device.process_index == jax.process_index() for device in self.devices)
+        local = len(self.local)
         for has, needs in self.gathered([groups, local]):
             if has < needs:
                 raise Refused(f"{needs} devices need a group or a sequence each, and there are only {has}")
@@ -35,8 +44,31 @@ class Mesh:
 
         text = json.dumps(value).encode()
         longest = int(process_allgather(np.int32(len(text))).max())
-        return [json.loads(row.tobytes()) for row in process_allgather(np.frombuffer(text.ljust(longest), np.uint8))]
+        room = max(1 << longest.bit_length(), 256)  # since each size is compiled
+        return [json.loads(row.tobytes()) for row in process_allgather(np.frombuffer(text.ljust(room), np.uint8))]
 
     def largest(self, sizes: Sequence[Any]) -> list[int]:
         """Each size's maximum over the processes, which must agree on shapes and on the numbers of their sweeps."""
         return list(np.max(self.gathered(list(map(int, sizes))), 0).tolist())
+
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """For work that each process does alone. All wait for its end, and if it fails on one it does on all."""
+        try:
+            yield
+        except Exception as error:
+            self.gathered(str(error) or repr(error))
+            raise
+        for process, fault in enumerate(self.gathered(None)):
+            if fault:
+                raise Refused(f"process {process}: {fault}")
+
+    def meets_within(self, seconds: float) -> bool:
+        """Whether every process comes here in time. A collective would wait without end, and cannot be called off."""
+        from jax._src.distributed import global_state  # JAX has no public barrier with a time limit
+
+        try:
+            global_state.client.wait_at_barrier(f"stickzoo {next(_meetings)}", int(1000 * seconds))
+        except jax.errors.JaxRuntimeError:
+            return False
+        return True

@@ -19,7 +19,7 @@ from ..priors.resolved import Resolved
 from ..priors.settings import Settings, UnknownName, check_names
 from ..problems.devices import check_alike, in_common_words, mesh_of, on_named_device
 from ..problems.problem import Problem
-from ..problems.running import checked_options, driving
+from ..problems.running import checked_options, driving, refusals
 from ..programs import tracing
 from ..results.fit import Fit
 from .kernel import Sweep
@@ -128,7 +128,9 @@ class Model(Settings):
                 every second chain starts elsewhere, as a check.
             progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
             checkpoint: A file that keeps the run so far. The same call then goes on where a killed one stopped.
-            devices: Spread the groups over so many devices, over a list of them, or over "all". By default one is used.
+                Several processes each put their number in its name.
+            devices: Spread the groups, the instances or the transcripts over so many devices, over a list of them, or
+                over "all". By default one is used.
 
         Returns:
             A `Fit`. Print it for a summary, and call its `labels()` for the clusters.
@@ -142,13 +144,15 @@ class Model(Settings):
         mesh = mesh_of(options.pop("devices", None))
         grouped = in_common_words(mesh, self._read(data)) if mesh.spans_processes else self._read(data)
         model = self._adapted(grouped, method, mesh)
-        check_alike(mesh, "model and options", (model._common_to_processes(), seed, method, options | {"init": None}))
+        common = options | {"init": None, "checkpoint": checkpoint is not None}
+        check_alike(mesh, "model and options", (model._common_to_processes(), seed, method, common))
 
-        problem = model._problem(grouped)
-        for notice in model._check(problem):
-            notify(notice)
-        if init is not None:
-            options["init"] = problem.start(model._labels_of(init, problem) if isinstance(init, Fit) else init)
+        problem = model._problem_on(mesh, grouped)
+        with refusals(), mesh.together():
+            for notice in model._check(problem):
+                notify(notice)
+            if init is not None:
+                options["init"] = problem.start(model._labels_of(init, problem) if isinstance(init, Fit) else init)
         posterior_of = lru_cache(1)(partial(self._POSTERIOR, problem))  # the fit reuses what the stopping rule made
         with driving(seed, progress, checkpoint, mesh) as driver:
             driver = replace(driver, is_settled=lambda draws: posterior_of(draws).settling.is_settled)
@@ -195,6 +199,10 @@ class Model(Settings):
     def _problem(self, data: Grouped, resolved: Resolved | None = None) -> Problem:
         """By default, resolved as for a new fit."""
         raise NotImplementedError
+
+    def _problem_on(self, mesh: Mesh, data: Grouped) -> Problem:
+        """For a new fit, with whatever else its processes must agree on."""
+        return self._problem(data)
 
     def _check(self, problem: Any) -> list[str]:
         """Refuse what cannot be fitted, and give what a user should know before the fit."""

@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from stickzoo.data import Grouped, InputError
-from stickzoo.inference import Mesh
+from stickzoo.inference import Draws, Mesh
 
 from ..components.categories import Bernoulli
 from ..components.counts import Poisson
@@ -22,6 +22,7 @@ from ..priors.checks import whole
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_PATIENCE = 120  # seconds for which a process waits for the others to resume
 
 
 def on_named_device(fit: Callable[P, R]) -> Callable[P, R]:
@@ -53,6 +54,34 @@ def mesh_of(devices: int | str | Sequence[Any] | None) -> Mesh:
     if len(chosen) > 1 and chosen != found and any(x not in jax.local_devices() for x in chosen):
         raise InputError("a fit takes either this process's own devices, or with devices='all' every process's")
     return Mesh(tuple(chosen) if len(chosen) > 1 else ())
+
+
+def mesh_to_resume(earlier: Draws, more: int) -> Mesh:
+    """One device for a whole fit. For a process's part of one, every device, once all processes have come with theirs."""
+    if not earlier.is_partial:
+        return Mesh()
+    if "process" not in earlier.means:
+        raise InputError("this is one process's part of a fit, and too old to say whose; fit again with more draws")
+    process, processes = (round(earlier.means[name][0]) for name in ("process", "processes"))
+    if processes != jax.process_count():
+        raise InputError(
+            f"this fit has the data of only one of {processes} processes; to resume it, join {processes} processes by "
+            "jax.distributed.initialize, and have each load its own file and call resume"
+        )
+    mesh = mesh_of("all")
+    if not mesh.meets_within(_PATIENCE):
+        raise InputError(
+            f"every process must call resume on its part of the fit, and some did not within {_PATIENCE} seconds; if "
+            "they are only slow, first wait for them by jax.experimental.multihost_utils.sync_global_devices('resume')"
+        )
+    run = earlier.seed, earlier.sweeps, earlier.traces["log_likelihood"][:, -1].tolist()
+    if len(set(mesh.gathered(repr(run)))) > 1:
+        raise InputError("the processes hold parts of different fits; have each load the file that it saved of one fit")
+    for holder, owner in enumerate(mesh.gathered(process)):
+        if holder != owner:
+            raise InputError(f"process {holder} holds process {owner}'s part of the fit; have each load its own file")
+    check_alike(mesh, "number of draws", more)
+    return mesh
 
 
 def check_alike(mesh: Mesh, what: str, value: object) -> None:

@@ -40,10 +40,9 @@ def driving(
     mesh = mesh or Mesh()
     kept = None
     if checkpoint is not None:
-        if mesh.spans_processes:
-            raise InputError("processes would write their checkpoints at different sweeps, so their fit takes none")
-        check_writable(Path(checkpoint))
-        kept = Checkpoint(Path(checkpoint), replacing)
+        with refusals(), mesh.together():
+            check_writable(Path(checkpoint))
+        kept = Checkpoint(Path(checkpoint), replacing, mesh)
     make_room()
     with refusals(), progress_bar(progress) as report:
         yield Driver(checked_seed(seed), report, kept, mesh, lambda message: notify(message, Interrupted))

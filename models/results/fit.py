@@ -15,6 +15,7 @@ from stickzoo.inference import Draws, Report
 
 from ..components.gaussians import Gaussians
 from ..priors.checks import whole
+from ..problems.devices import mesh_to_resume
 from ..problems.epochs import EpochProblem
 from ..problems.problem import Problem
 from ..problems.running import checked_options, driving
@@ -338,6 +339,8 @@ class Fit:
             raise InputError(
                 "only a fit of epochs by method='em' can be extended; under Gibbs a new feature changes them all"
             )
+        if self._draws.is_partial:
+            raise InputError("this fit has only one process's instances; to add epochs, fit them all again")
         engine = self.model._ENGINE
         options = checked_options(engine, "em", restarts=restarts, steps=steps, tol=tol)
         problem = self.model._problem(joined(old.stream, old.stream_of(new, old.stream)), old.resolved)
@@ -366,6 +369,8 @@ class Fit:
     def resume(self, draws: int = 100, *, progress: bool | Report = True) -> "Fit":
         """Go on sampling, with the draws that an unbroken run would have made.
 
+        If several processes made the fit, each must call this on its own part. See docs/devices.md.
+
         Args:
             draws: How many more to make in each chain.
             progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
@@ -378,10 +383,9 @@ class Fit:
             return self
         if self._draws.method != "gibbs":
             raise InputError(f"only a Gibbs fit can be resumed, and this one used method={self._draws.method!r}")
-        if self._draws.is_partial:
-            raise InputError("this fit has only one process's data, so it cannot be resumed")
-        with driving(self._draws.seed, progress) as driver:
-            later = self.model._ENGINE.resume(self._problem.target, driver, self._draws, whole("draws", draws, 1))
+        more = whole("draws", draws, 1)
+        with driving(self._draws.seed, progress, mesh=mesh_to_resume(self._draws, more)) as driver:
+            later = self.model._ENGINE.resume(self._problem.target, driver, self._draws, more)
         return replace(self, _draws=self._draws.extended(later))._announced()
 
     def to_arviz(self) -> Any:

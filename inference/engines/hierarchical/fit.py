@@ -22,7 +22,7 @@ from .em import EM
 from .gibbs import Gibbs
 from .initialise import Init, Start
 from .lengths import lengths_of, rounds_of
-from .sharding import for_the_first_process, sharding_of, sharding_of_cells
+from .sharding import for_the_first_process, sharding_of, sharding_of_cells, with_room_for_gaps
 from .size import can_keep_all, check_draws, draws_to_keep
 from .state import MixtureState, Parameters
 from .target import Target
@@ -75,8 +75,8 @@ def resume(target: Target, driver: Driver, earlier: Draws, more: int) -> Draws:
             state = state._replace(
                 labels=labels_from(target, {name: x[chain, -1] for name, x in earlier.thinned.items()})
             )
-        states.append(state._replace(parameters=parameters))
-    return _sample(target, driver, states, Schedule.after(earlier, more))
+        states.append(with_room_for_gaps(target, driver.mesh, state._replace(parameters=parameters)))
+    return _sample(target, driver, states, Schedule.after(earlier, more), sharding_of(target, driver.mesh, Gibbs))
 
 
 def with_every_draw(target: Target, driver: Driver, draws: Draws) -> Draws:

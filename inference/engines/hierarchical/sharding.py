@@ -76,8 +76,7 @@ def for_the_first_process(target: Target, mesh: Mesh, state: MixtureState, blank
     They take the first's shared sticks, if any. Under even weights, spare clusters would catch data and keep them.
     """
     structure = target.structure
-    if any(mesh.gathered(state.completed is not None)) and state.completed is None:  # others have gaps
-        state = state._replace(completed=target.data.values)
+    state = with_room_for_gaps(target, mesh, state)
     weights = dict(state.parameters.weights)
     for level, fresh in blank.parameters.weights.items():
         if (shared := weights[level].log_shared) is not None and structure.scope(level).group is None:
@@ -87,6 +86,13 @@ def for_the_first_process(target: Target, mesh: Mesh, state: MixtureState, blank
         if jax.process_index() and structure.owner(level).group is None:
             weights[level] = fresh._replace(boundary=weights[level].boundary)
     return state._replace(parameters=state.parameters._replace(weights=weights))
+
+
+def with_room_for_gaps(target: Target, mesh: Mesh, state: MixtureState) -> MixtureState:
+    """If any process's data has gaps, every process's state has completed values, since all run one program."""
+    if any(mesh.gathered(state.completed is not None)) and state.completed is None:
+        return state._replace(completed=target.data.values)
+    return state
 
 
 def shards_of(mixture: Mixture, data: Data, count: int, largest: Largest) -> tuple[Mixture, Shards]:
