@@ -42,6 +42,7 @@ def segment(
     keep_words: WordList = None,
     seed: int = 0,
     progress: bool = True,
+    devices: int | str | Sequence[Any] | None = None,
 ) -> pd.DataFrame:
     """Cut transcripts into stories and categories. See docs/segment.md.
 
@@ -64,6 +65,7 @@ def segment(
         keep_words: Stop words or numbers that matter here, such as "WHO".
         seed: The same seed gives the same result on the same machine.
         progress: Show a bar, on a terminal or in a notebook.
+        devices: Spread the transcripts over so many devices, over a list of them, or over "all". See docs/devices.md.
 
     Returns:
         A row for each story: `transcript`, `story`, `category`, its `first` and `last` sentence, `title`, `keywords`,
@@ -91,7 +93,8 @@ def segment(
     elif isinstance(texts, pd.DataFrame) and isinstance(boundaries, str) and names_column(boundaries):
         boundaries = boundaries_in_column(table_of_sentences(texts, data.language or "none", [boundaries]), boundaries)
     constraints = Constraints(stories, story_length, min_length, max_length, at_turns, boundaries)
-    return segmented(data, model, categories, recurring, vectors, constraints, seed=seed, progress=progress).stories
+    run: dict[str, Any] = {"seed": seed, "progress": progress, "devices": devices}
+    return segmented(data, model, categories, recurring, vectors, constraints, **run).stories
 
 
 def example() -> Grouped:

@@ -1,5 +1,6 @@
 """Learning a show in one call."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from stickzoo.data import InputError, Lexicon, WordList, as_chaptered
@@ -15,6 +16,7 @@ def teach(
     stop_words: WordList = None,
     keep_words: WordList = None,
     progress: bool = True,
+    devices: int | str | Sequence[Any] | None = None,
 ) -> Fit:
     """Learn a show's grain and cues from transcripts whose stories are known. See docs/teach.md.
 
@@ -27,6 +29,7 @@ def teach(
         stop_words: Further words to leave out, such as the show's name.
         keep_words: Stop words or numbers that matter here, such as "WHO".
         progress: Show a bar, on a terminal or in a notebook.
+        devices: Spread the transcripts over so many devices, over a list of them, or over "all". See docs/devices.md.
 
     Returns:
         A `Fit`. Print it for the cues that it learnt, and for how well it does on transcripts that are left out. Its
@@ -41,4 +44,5 @@ def teach(
     """
     if not isinstance(model := Show() if model is None else model, Show):
         raise InputError(f"model takes a Show, not {type(model).__name__}")
-    return model.fit(as_chaptered(past, Lexicon.of(language, stop_words, keep_words), encoding), progress=progress)
+    data = as_chaptered(past, Lexicon.of(language, stop_words, keep_words), encoding)
+    return model.fit(data, progress=progress, devices=devices)

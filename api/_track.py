@@ -1,5 +1,6 @@
 """A table of who said what and when goes in, and the groups of each period come out."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from stickzoo.data import InputError, read_epochs
@@ -16,6 +17,7 @@ def track(
     alpha: float | None = None,
     model: str = "tmm",
     seed: int = 0,
+    devices: int | str | Sequence[Any] | None = None,
     **columns: Any,
 ) -> Fit:
     """Follow groups of opinion as they split and merge across epochs. See docs/track.md.
@@ -26,6 +28,7 @@ def track(
         alpha: From 0 to 1, and 0.7 by default. More makes epochs more alike.
         model: "tmm", or one of the baselines "mm" and "plsa".
         seed: The same seed gives the same result on the same machine.
+        devices: Spread the instances over so many devices, over a list of them, or over "all". See docs/devices.md.
         columns: The other arguments of `read_epochs`, such as `author`, `features` and `epoch`.
 
     Returns:
@@ -45,5 +48,5 @@ def track(
     if alpha is not None and kind is not TMM:
         raise InputError(f"alpha is a setting of tmm; {model} fits each epoch apart")
     chosen = kind(clusters) if alpha is None else kind(clusters, alpha=alpha)
-    fit: Fit = chosen.fit(read_epochs(source, time, **columns), seed=seed)
+    fit: Fit = chosen.fit(read_epochs(source, time, **columns), seed=seed, devices=devices)
     return fit

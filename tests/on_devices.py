@@ -1,6 +1,8 @@
 """Checks that need several devices, which JAX fixes as it starts. `test_devices.py` runs them in new processes.
 
 python tests/on_devices.py CHECK [CASE] [PORT RANK]
+
+Several checks, and their cases, may be joined by "+", which saves starting and compiling for each.
 """
 
 import os
@@ -26,6 +28,10 @@ if len(sys.argv) > 3:
 import numpy as np
 import numpyro.distributions as dist
 import pandas as pd
+import pytest
+from planted_epochs import grouped, stream
+from planted_talk import episodes
+from scipy.stats import ttest_ind
 from zoo_geweke import ALPHA, DIAGONAL, DIRICHLET, DP, FULL, STAY, WORDS, faults
 from zoo_proof import GAPS, INNER, reals, words
 
@@ -33,6 +39,8 @@ import stickzoo as sz
 from stickzoo.inference import Mesh
 from stickzoo.inference.driver import runner
 from stickzoo.inference.driver.sharding import OnMesh
+from stickzoo.inference.engines.chapters import lattice
+from stickzoo.inference.engines.epochs import layout
 from stickzoo.inference.engines.stories import Text
 
 STEP = np.arange(800)
@@ -72,8 +80,8 @@ def geweke(case):
     """Each sweep runs on the mesh. Every process draws the same new data, and its devices take their parts."""
     if case == "news":
         return geweke_of_news()
-    model, grouped = CASES[case]
-    mixture, like = model._problem(grouped).fitted
+    model, given = CASES[case]
+    mixture, like = model._problem(given).fitted
     own, parts = shards_of(mixture, like, jax.device_count(), list)
     kernel = OnMesh(Gibbs(own), ShardedKernel(jax.devices(), parts).mesh)
 
@@ -92,7 +100,7 @@ def geweke(case):
         return jax.lax.with_sharding_constraint(parts.joined(state), jax.NamedSharding(kernel.mesh, jax.P())), info
 
     like_points = np.asarray(getattr(like.values, "point", None))
-    assert faults(model, grouped, step, chains=16, sweeps=600) == []
+    assert faults(model, given, step, chains=16, sweeps=600) == []
 
 
 def geweke_of_news():
@@ -182,16 +190,137 @@ def named_device(case):
     assert places == {last}
 
 
+def watched_chunks():
+    """A list that gets, for each sharded call, how many instances each of this process's devices holds."""
+    held, chunk = [], runner._chunk
+
+    def watched(kernel, words, state, data, *rest):
+        if isinstance(kernel, OnMesh):
+            held.append([float(np.sum(part.data)) for part in data.chunks.copies.addressable_shards])
+        return chunk(kernel, words, state, data, *rest)
+
+    watched.prepare, runner._chunk = chunk.prepare, watched
+    return held
+
+
+def epochs_em(case):
+    """With two processes, one holds a third of the instances, and the other alone has a feature."""
+    model = {"tmm": sz.TMM, "mm": sz.MM, "plsa": sz.PLSA}[case](4, weights=sz.Dirichlet(2), smoothing=0.1)
+    counts, epoch, label = stream()
+    counts[STEP % 3 > 0, 0] = 0
+    own = (STEP % 3 == 0) * (jax.process_count() - 1) == jax.process_index()
+    options = {"steps": 20, "tol": 0, "restarts": 1, "progress": False}  # rounding would pick among restarts that tie
+    if jax.process_count() > 1:  # or the starts would be of the first one's instances
+        rng = np.random.default_rng(0)
+        options["init"] = {"weights": np.full((4, 4), 0.25), "topics": rng.dirichlet(np.ones(30), (4, 4))}
+    held = watched_chunks()
+    alone = model.fit(grouped(counts, epoch), **options)._draws
+    spread = model.fit(grouped(counts[own], epoch[own]), devices="all", **options)._draws
+    np.testing.assert_allclose(spread.traces["objective"], alone.traces["objective"], rtol=1e-5)
+    np.testing.assert_allclose(*(np.exp(x.thinned["log_topics"]) for x in (alone, spread)), atol=1e-4)
+    assert sum(held[0]) == own.sum() + (case == "tmm") * (epoch[own] > 0).sum()
+    assert min(held[0]) > max(held[0]) / 3
+
+    found = model.fit(grouped(counts[own], epoch[own]), devices="all", progress=False)
+    assert_numbered_alike(epoch[own], label[own], found)
+    if jax.process_count() > 1:
+        with pytest.raises(sz.InputError, match="only one process's instances"):
+            found.extend(grouped(counts, epoch + 4))
+        with pytest.raises(sz.InputError, match="same epochs"):
+            model.fit(grouped(counts, epoch + jax.process_index()), devices="all")
+
+
+def epochs_gibbs(case):
+    """Labels of instances have the same random numbers on any devices, so a mixture's chain is that of one device."""
+    priors = {"weights": sz.Dirichlet(ALPHA), "components": sz.Multinomial(WORDS.concentration)}
+    model = sz.TMM(4, alpha=0.5, **priors)  # halves of counts add up without rounding
+    counts, epoch, label = stream(words=6 if jax.process_count() == 1 else 40)
+    options = {"warmup": 5, "draws": 10, "progress": False}
+    if jax.process_count() > 1:
+        own = (STEP % 3 == 0) == jax.process_index()
+        found = model.fit(grouped(counts[own], epoch[own]), devices="all", **options)
+        return assert_numbered_alike(epoch[own], label[own], found)
+    alone, spread = (model.fit(grouped(counts, epoch), devices=x, init=label, **options)._draws for x in (None, "all"))
+    for name, trace in alone.traces.items():
+        np.testing.assert_allclose(spread.traces[name], trace, rtol=1e-3)
+    return np.testing.assert_allclose(*(np.exp(x.state["log_topics"]) for x in (alone, spread)), atol=1e-3)
+
+
+def plsa_gibbs(case):
+    """The posterior on four devices is that on one, which is proven against the program."""
+    layout._CELLS = 1  # so that each device gets a chunk
+    model = sz.PLSA(2, by_epoch=True, weights=sz.Dirichlet(ALPHA), components=WORDS)
+    data = grouped(np.tile([[3, 1, 0], [0, 1, 2]], (4, 1)), STEP[:8] // 4)
+    held = watched_chunks()
+
+    def statistics(devices):
+        run = {"chains": 16, "warmup": 20, "draws": 600, "keep": 200, "restarts": 1, "progress": False}
+        draws = model.fit(data, devices=devices, seed=int(devices is None), **run)._draws.thinned
+        found = {name: np.log(draws[name]) for name in ("concentration", "component_concentration")}
+        weights, topics = np.exp(draws["log_weights"]), np.exp(draws["log_topics"])
+        found["imbalance of both epochs"] = (weights[..., 0] - 0.5).prod(-1)
+        return found | {"balance": weights.prod(-1).sum(-1), "overlap": topics.prod(-2).sum((-1, -2))}
+
+    alone, spread = statistics(None), statistics("all")
+    assert held[-1] == [2, 2, 2, 2]
+    for name in alone:
+        ours, theirs = alone[name].mean(1), spread[name].mean(1)  # of chains, which are independent
+        assert ttest_ind(ours, theirs).pvalue > 1e-4, name
+
+
+def speech(case):
+    """Each process has some of the episodes, and the second only one."""
+    table = episodes(range(6), opening="now to")
+    own = (table["transcript"] == "day5") * (jax.process_count() - 1) == jax.process_index()
+    places, forward = set(), lattice._forward
+
+    def watched(*arguments):
+        found = forward(*arguments)
+        places.update(found[0].devices())
+        return found
+
+    def on_every_device(call, *arguments, **options):
+        places.clear()
+        found = call(*arguments, devices="all", progress=False, **options)
+        assert places == set(jax.local_devices())
+        return found
+
+    lattice._forward = watched
+    fit = sz.teach if case == "show" else sz.Chapters().fit
+    alone, spread = fit(table, progress=False), on_every_device(fit, table[own])
+    if jax.process_count() == 1:
+        np.testing.assert_equal(vars(spread._draws), vars(alone._draws))
+    for name in alone._draws.means.keys() & {"boundary", "left_out", "untaught"}:
+        np.testing.assert_allclose(spread._draws.means[name], alone._draws.means[name][:, own], atol=1e-3)
+    if case == "show":
+        pd.testing.assert_frame_equal(spread.cues(), alone.cues(), atol=1e-3)
+    new = episodes(range(6, 10))
+    for model in (spread, None):
+        pd.testing.assert_frame_equal(on_every_device(sz.segment, new, model=model), sz.segment(new, model=model))
+
+
+def assert_numbered_alike(epoch, planted, found):
+    """In each epoch, most of a planted cluster has one label, which is the same on every process."""
+    labels = found.labels()["label"].groupby([epoch, planted]).agg(lambda x: x.mode()[0])
+    assert (labels.groupby(level=0).nunique() == 4).all(), labels
+    assert all(theirs == labels.tolist() for theirs in Mesh(tuple(jax.devices())).gathered(labels.tolist()))
+
+
 def assert_alike(planted, found):
     pairs = sorted(set(zip(planted.tolist(), found.labels()["label"].tolist(), strict=True)))
     assert len(pairs) == len({label for _, label in pairs}) == 3, pairs
     assert all(theirs == [*map(list, pairs)] for theirs in Mesh(tuple(jax.devices())).gathered([*map(list, pairs)]))
 
 
-if __name__ == "__main__":
+def main(checks):
     warnings.simplefilter("ignore", sz.Notice)
     try:
-        globals()[sys.argv[1]](sys.argv[2])
-    except Exception:
+        for check, case in np.broadcast(*(x.split("+") for x in sys.argv[1:3])):
+            checks[check](str(case))
+    except BaseException:  # as pytest's failures are
         traceback.print_exc()
         os._exit(1)  # or JAX would wait minutes for the other process
+
+
+if __name__ == "__main__":
+    main(globals())

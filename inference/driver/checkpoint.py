@@ -86,7 +86,9 @@ class Checkpoint:
         for process, (path, *held) in enumerate(each):
             if newest not in held:
                 fault = "is missing" if held[0] is None else "is older than the others' files"
-                raise Refused(f"process {process}: {path} {fault}; put back the one that it last wrote, or {self._advice}")
+                raise Refused(
+                    f"process {process}: {path} {fault}; put back the one that it last wrote, or {self._advice}"
+                )
         with self._mesh.together():
             if committed == newest:
                 self._pending.unlink(missing_ok=True)

@@ -12,6 +12,8 @@ import numpy as np
 
 from .errors import Refused
 
+_HEAD = 8  # bytes of a message that give its length
+_SHORT = 512  # bytes of a message that needs only one exchange
 _meetings = count()
 
 
@@ -42,10 +44,15 @@ class Mesh:
             return [value]
         from jax.experimental.multihost_utils import process_allgather
 
+        def exchanged(text: bytes, room: int) -> list[bytes]:
+            return [row.tobytes() for row in process_allgather(np.frombuffer(text[:room].ljust(room), np.uint8))]
+
         text = json.dumps(value).encode()
-        longest = int(process_allgather(np.int32(len(text))).max())
-        room = max(1 << longest.bit_length(), 256)  # since each size is compiled
-        return [json.loads(row.tobytes()) for row in process_allgather(np.frombuffer(text.ljust(room), np.uint8))]
+        message = len(text).to_bytes(_HEAD) + text
+        rows = exchanged(message, _SHORT)
+        if (longest := _HEAD + max(int.from_bytes(row[:_HEAD]) for row in rows)) > _SHORT:
+            rows = exchanged(message, 1 << longest.bit_length())  # of few sizes, since each is compiled
+        return [json.loads(row[_HEAD:]) for row in rows]
 
     def largest(self, sizes: Sequence[Any]) -> list[int]:
         """Each size's maximum over the processes, which must agree on shapes and on the numbers of their sweeps."""
@@ -67,8 +74,9 @@ class Mesh:
         """Whether every process comes here in time. A collective would wait without end, and cannot be called off."""
         from jax._src.distributed import global_state  # JAX has no public barrier with a time limit
 
+        client: Any = global_state.client
         try:
-            global_state.client.wait_at_barrier(f"stickzoo {next(_meetings)}", int(1000 * seconds))
+            client.wait_at_barrier(f"stickzoo {next(_meetings)}", int(1000 * seconds))
         except jax.errors.JaxRuntimeError:
             return False
         return True

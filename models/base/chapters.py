@@ -1,16 +1,18 @@
 """How `Chapters` and `Show` are joined to their engine. Their settings and programs are in their own files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NoReturn
 
 from stickzoo.data import Grouped, InputError, Transcripts, has_frequencies
+from stickzoo.inference import Mesh
 from stickzoo.inference.engines.chapters import fit as engine
 
 from ..priors import chapters as defaults
 from ..priors.constraints import Constraints
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.resolved import Resolved
-from ..problems.chapters import ChapterProblem, common_phrases
+from ..problems.chapters import ChapterProblem, units_of_a_show
+from ..problems.running import refusals
 from ..programs.chapters import GivenChapters
 from ..results.chapters.posterior import ChapterPosterior
 from .model import Model
@@ -48,6 +50,10 @@ class ChapterModel(Model):
     def _read(self, data: Any) -> Grouped:
         return Transcripts.of(data).data
 
+    def _common_to_processes(self) -> object:
+        """Each has the known stories and boundaries of its own transcripts."""
+        return self if self._is_taught else self.replace(stories=None, boundaries=None)
+
     def _resolve(self, data: Grouped | None, _: Defaults = DEFAULTS) -> Resolved:
         settings = vars(self)
         untaught, taught = ({name: defaults.normal(x[0], x[i]) for name, x in defaults.CUES.items()} for i in (1, 2))
@@ -66,13 +72,25 @@ class ChapterModel(Model):
                 defaults.normal(*defaults.PHRASES) if settings["phrases"] is None else settings["phrases"]
             )
         if self._is_taught and data is not None:
-            text = Transcripts(data)
-            units["phrases"] = common_phrases(text, defaults.FEWEST_USES)
-            units["usual_size"] = sum(float(speech.size.sum()) for speech in text.speeches) / len(text.speeches)
+            units = units_of_a_show(Transcripts(data), defaults.FEWEST_USES, Mesh())
         return Resolved({"ages": defaults.AGES}, priors, units)
 
     def _problem(self, data: Grouped, resolved: Resolved | None = None) -> ChapterProblem:
         return ChapterProblem(resolved or self._resolve(data), data, Constraints.among(vars(self)))
+
+    def _problem_on(self, mesh: Mesh, data: Grouped) -> ChapterProblem:
+        if not mesh.spans_processes:
+            return self._problem(data)
+        if not has_frequencies(data._lexicon):
+            raise InputError(
+                "there is no list of word frequencies for this text's language, so they are counted in all the "
+                "transcripts; give those to one process, with devices=jax.local_devices()"
+            )
+        units = units_of_a_show(Transcripts(data), defaults.FEWEST_USES, mesh) if self._is_taught else {}
+        problem = self._problem(data, replace(self._resolve(None), units=units))
+        with refusals(), mesh.together():
+            _ = problem.target  # one process's limits may not suit its transcripts
+        return problem
 
     def _check(self, problem: ChapterProblem) -> list[str]:
         found = []

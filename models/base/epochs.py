@@ -17,6 +17,7 @@ from ..priors.checks import of_kind, whole
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.resolved import Resolved
 from ..priors.weights import Dirichlet
+from ..problems.devices import check_alike
 from ..problems.epochs import EpochProblem, smoothing_of
 from ..problems.stream import Stream
 from ..programs import tracing
@@ -118,6 +119,12 @@ class EpochModel(Model):
 
     def _problem(self, data: Grouped, resolved: Resolved | None = None) -> EpochProblem:
         return EpochProblem(resolved or self._resolve(data), self._stream(data), self._stream, self._ASPECTS)
+
+    def _problem_on(self, mesh: Mesh, data: Grouped) -> EpochProblem:
+        problem = self._problem(data)
+        advice = "split the data by author or at random, so that each has some instances of every epoch"
+        check_alike(mesh, "epochs", list(map(str, problem.stream.epochs)), advice)
+        return problem
 
     def _check(self, problem: EpochProblem) -> list[str]:
         stream = problem.stream

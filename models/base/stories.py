@@ -20,7 +20,7 @@ from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.resolved import Resolved
 from ..priors.seeds import resolved_seeds, unused_seeds
 from ..priors.weights import DP
-from ..problems.devices import in_common_units
+from ..problems.devices import check_seeds
 from ..problems.signals import resolved_signals
 from ..problems.stories import StoryProblem, first_max_length
 from ..programs import tracing
@@ -122,8 +122,9 @@ class StoryModel(Model):
             notify("method='em' is the paper's algorithm, in which stories recur, so this fit has recurring=True")
             return self.replace(recurring=True)
         if mesh.spans_processes:
+            check_seeds(self)
             longest = mesh.largest([self._resolve(data).sizes["max_length"]])[0]
-            return in_common_units(mesh, self, data).replace(subtopics=False, max_length=longest)
+            return self.replace(subtopics=False, max_length=longest)
         return self.replace(subtopics=False) if mesh.devices else self
 
     def _sized(self, data: Grouped) -> Self:

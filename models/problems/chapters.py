@@ -11,6 +11,7 @@ import pandas as pd
 from jaxtyping import Bool, Float
 
 from stickzoo.data import Grouped, InputError, Speech, Transcripts, has_frequencies
+from stickzoo.inference import Mesh
 from stickzoo.inference.engines.chapters import Genre, Lessons, Recording, Target, taught
 
 from ..priors.constraints import Constraints
@@ -117,6 +118,11 @@ class ChapterProblem:
         return {"cue": self.cues, "genre_name": list(self.resolved.priors["genres"])}
 
 
-def common_phrases(text: Transcripts, fewest: int) -> list[str]:
-    uses = Counter(phrase for speech in text.speeches for own in speech.phrases for phrase in own)
-    return sorted(phrase for phrase, count in uses.items() if count >= fewest)
+def units_of_a_show(text: Transcripts, fewest: int, mesh: Mesh) -> dict[str, Any]:
+    """The phrases with at least the `fewest` uses, and an episode's usual size, over every process's episodes."""
+    uses: Counter[str] = Counter()
+    for theirs in mesh.gathered(Counter(x for speech in text.speeches for own in speech.phrases for x in own)):
+        uses.update(theirs)
+    sizes = [size for theirs in mesh.gathered([float(x.size.sum()) for x in text.speeches]) for size in theirs]
+    phrases = sorted(phrase for phrase, count in uses.items() if count >= fewest)
+    return {"phrases": phrases, "usual_size": sum(sizes) / len(sizes)}

@@ -57,7 +57,7 @@ def mesh_of(devices: int | str | Sequence[Any] | None) -> Mesh:
 
 
 def mesh_to_resume(earlier: Draws, more: int) -> Mesh:
-    """One device for a whole fit. For a process's part of one, every device, once all processes have come with theirs."""
+    """One device for a whole fit. For a process's part of one, every device, once all have come with their parts."""
     if not earlier.is_partial:
         return Mesh()
     if "process" not in earlier.means:
@@ -84,9 +84,10 @@ def mesh_to_resume(earlier: Draws, more: int) -> Mesh:
     return mesh
 
 
-def check_alike(mesh: Mesh, what: str, value: object) -> None:
+def check_alike(mesh: Mesh, what: str, value: object, advice: str = "") -> None:
     if len(each := set(mesh.gathered(repr(value)))) > 1:
-        raise InputError(f"every process needs the same {what}, but there are {' and '.join(sorted(each))}")
+        found = f"every process needs the same {what}, but there are {' and '.join(sorted(each))}"
+        raise InputError(f"{found}; {advice}" if advice else found)
 
 
 def in_common_words(mesh: Mesh, data: Grouped) -> Grouped:
@@ -101,10 +102,15 @@ def in_common_words(mesh: Mesh, data: Grouped) -> Grouped:
     return replace(data, values=values, vocabulary=tuple(spellings), _spellings=tuple(spellings.values()))
 
 
+def check_seeds(seeded: Any) -> None:
+    """Their default strength follows the data, and so would differ between processes."""
+    if getattr(seeded, "seeds", None) and seeded.seed_strength is None:
+        raise InputError("across processes, seeds need a seed_strength")
+
+
 def in_common_units(mesh: Mesh, components: Any, data: Grouped) -> Any:
     """The components, with any prior that is scaled to the data scaled to that of every process."""
-    if getattr(components, "seeds", None) and components.seed_strength is None:
-        raise InputError("across processes, seeds need a seed_strength")
+    check_seeds(components)
     if components._of_words or isinstance(components, Fixed | Custom):
         return components
     if isinstance(components, Poisson | Bernoulli):

@@ -14,6 +14,8 @@ from ..hdphmm import HDPHMM
 from ..ladp import LaDP
 from ..news import News
 from ..priors.constraints import Constraints
+from ..problems.devices import mesh_of, on_named_device
+from ..results.chapters.posterior import ChapterPosterior
 from ..results.fit import Fit
 from ..results.stories import tables
 from ..results.stories.decoding import Answer
@@ -39,13 +41,19 @@ class Segmented(NamedTuple):
     stories: pd.DataFrame
 
 
-def labelled(fit: Fit, new: Grouped | None, constraints: Constraints) -> Segmented:
+def labelled(fit: Fit, new: Grouped | None, constraints: Constraints, devices: Any = None) -> Segmented:
     """New transcripts, or the fit's own, cut by a fit of `Chapters`, `Show` or `News`."""
     if not fit._cuts_transcripts:
         raise InputError(f"a fit of {fit.model._name} does not cut transcripts; take one from `teach` or `segment`")
-    return Segmented(fit, *fit._posterior.tables(new, constraints))  # type: ignore[attr-defined]
+    posterior: Any = fit._posterior
+    if (mesh := mesh_of(devices)).devices:
+        if not isinstance(posterior, ChapterPosterior):
+            raise InputError(f"a fit of {fit.model._name} cuts new transcripts on one device; leave devices out")
+        posterior = replace(posterior, mesh=mesh)
+    return Segmented(fit, *posterior.tables(new, constraints))
 
 
+@on_named_device
 def segmented(
     data: Grouped,
     model: str | Fit | None,
@@ -61,7 +69,7 @@ def segmented(
     if isinstance(model, Fit):
         if given:
             raise InputError(f"a fit has its settings already, so it does not take {given[0]}")
-        return labelled(model, data, constraints)
+        return labelled(model, data, constraints, options.get("devices"))
     text = Transcripts.of(data)
     model = _default_model(text, given) if model is None else str(model).lower().replace("-", "")
     if model not in _TAKES:

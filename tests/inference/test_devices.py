@@ -1,6 +1,7 @@
 """Groups spread over four devices, and over two processes that meet on this machine."""
 
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ import stickzoo as sz
 from stickzoo.inference.driver.sharding import balanced
 
 PROGRAM = [sys.executable, str(Path(__file__).parents[1] / "on_devices.py")]
+LONG_RUNS = [sys.executable, str(Path(__file__).parents[1] / "on_processes.py")]
 
 
 def slow(check, *cases):
@@ -33,6 +35,11 @@ def environment(devices):
         *slow("geweke", "gmm", "dpmm", "hdphmm", "ndp", "ladp", "tsm", "stm", "owned", "news"),
         *slow("fit", "hdp", "news"),
         *slow("family", "mixed", "custom"),
+        ("epochs_em+speech", "tmm+chapters"),
+        *slow("epochs_em", "mm", "plsa"),
+        *slow("epochs_gibbs", "tmm"),
+        *slow("plsa_gibbs", "plsa"),
+        *slow("speech", "show"),
     ],
 )
 def test_four_devices(check, case):
@@ -40,20 +47,60 @@ def test_four_devices(check, case):
     assert done.returncode == 0, done.stderr[-3000:]
 
 
-@pytest.mark.parametrize(
-    ("check", "case"), [("em", "gmm"), *slow("geweke", "gmm"), *slow("fit", "hdp", "hdphmm", "news")]
-)
-def test_two_processes(check, case, tmp_path):
+def run_two(program, check, case, folder):
+    """Their exit statuses, and what they wrote to standard error."""
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         port = str(free.getsockname()[1])
-    with (tmp_path / "errors").open("w") as log:
-        both = [subprocess.Popen([*PROGRAM, check, case, port, x], env=environment(1), stderr=log) for x in "01"]
+    with (folder / "errors").open("w") as log:
+        options = {"env": environment(1), "stderr": log, "cwd": folder}
+        both = [subprocess.Popen([*program, check, case, port, rank], **options) for rank in "01"]
     try:
-        assert [own.wait(900) for own in both] == [0, 0], (tmp_path / "errors").read_text()
+        return [own.wait(900) for own in both], (folder / "errors").read_text()
     finally:
         for own in both:
             own.kill()
+
+
+@pytest.mark.parametrize(
+    ("check", "case"),
+    [
+        ("em", "gmm"),
+        *slow("geweke", "gmm"),
+        *slow("fit", "hdp", "hdphmm", "news"),
+        *slow("epochs_em", "tmm", "plsa"),
+        *slow("epochs_gibbs", "tmm"),
+        *slow("speech", "chapters", "show"),
+    ],
+)
+def test_two_processes(check, case, tmp_path):
+    statuses, errors = run_two(PROGRAM, check, case, tmp_path)
+    assert statuses == [0, 0], errors
+
+
+@pytest.mark.parametrize(
+    ("check", "case"),
+    [
+        ("any_moment+faults", "tmm"),
+        *slow("any_moment", "em", "hdp"),
+        *slow("any_moment+resume", "hdphmm", "news", "plsa"),
+    ],
+)
+def test_two_processes_go_on_from_checkpoints_and_fits(check, case, tmp_path):
+    statuses, errors = run_two(LONG_RUNS, check, case, tmp_path)
+    assert statuses == [0, 0], errors
+    if "resume" in check:
+        with pytest.raises(sz.InputError, match="only one of 2 processes"):
+            sz.load(tmp_path / "fit-0.nc").resume()
+
+
+@pytest.mark.slow
+def test_two_processes_go_on_after_one_is_killed(tmp_path):
+    (survivor, victim), errors = run_two(LONG_RUNS, "killed", "gmm", tmp_path)
+    assert (survivor != 0, victim) == (True, -signal.SIGKILL), errors
+    assert sorted(x.name for x in tmp_path.glob("run*")) == ["run.0.npz", "run.1.npz", "run.1.pending.npz"]
+    statuses, errors = run_two(LONG_RUNS, "after_a_kill+resume", "gmm", tmp_path)
+    assert statuses == [0, 0], errors
 
 
 def test_no_part_is_empty_however_uneven_the_groups():

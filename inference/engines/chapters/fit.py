@@ -1,18 +1,23 @@
 """The engine's one method: the weights' mode, and the exact posterior of the boundaries under it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+import jax
 import numpy as np
 from jaxtyping import Float
 
 from ...driver.draws import Arrays, Draws, as_one_draw
 from ...driver.driver import Driver
+from ...driver.mesh import Mesh
 from . import lattice, taught, untaught
-from .target import Lessons, Target
-from .untaught import Cut
+from .sharding import dealt, led_by_the_first
+from .target import Lessons, Recording, Target
+from .untaught import Cut, Summed
 from .weights import Weights, centres, mode
 
-SHARDED = ()
+SHARDED = ("map",)  # the methods that run on several devices
 _DRAWS = 100  # of each segmentation, for the probabilities of labels
 _FOLDS = 5
 _STEPS = 100
@@ -26,32 +31,39 @@ def map(target: Target | Lessons, driver: Driver, *, steps: int = _STEPS, tol: f
     weights = []
     found = []
     log_likelihood = 0.0
-    for done, recording in enumerate(target.recordings):
-        driver.report("Cutting", done, len(target.recordings))
-        evidence = untaught.evidence_of(target, recording)
-        own, fit = _own_weights(target, evidence, steps, tol)
+    driver.report("Cutting", 0, len(target.recordings))
+    for own, fit, summed in dealt(driver.mesh, partial(_untaught, target, steps=steps, tol=tol), target.recordings):
         weights.append(own)
         log_likelihood += fit
-        found.append(untaught.cut(evidence.lattice(own), evidence.genre, rng, _DRAWS))
+        found.append(summed.cut(rng, _DRAWS))  # in order, so that the draws are those of one device
+        if len(found) < len(target.recordings):
+            driver.report("Cutting", len(found), len(target.recordings))
     return _draws(driver, log_likelihood, found, {"own_weights": np.stack(weights)})
 
 
-def untaught_cuts(target: Target, seeds: Sequence[int]) -> list[Cut]:
-    found = []
-    for recording, seed in zip(target.recordings, seeds, strict=True):
-        evidence = untaught.evidence_of(target, recording)
-        second = evidence.lattice(_own_weights(target, evidence)[0])
-        found.append(untaught.cut(second, evidence.genre, np.random.default_rng(seed), _DRAWS))
-    return found
+def untaught_cuts(target: Target, seeds: Sequence[int], mesh: Mesh) -> list[Cut]:
+    def cut(number: int) -> Cut:
+        *_, summed = _untaught(target, target.recordings[number])
+        return summed.cut(np.random.default_rng(seeds[number]), _DRAWS)
+
+    return list(dealt(mesh, cut, range(len(seeds))))
 
 
-def taught_cuts(lessons: Lessons, show: Draws, seeds: Sequence[int]) -> list[Cut]:
-    weights = show.means["weights"][0]
-    episodes = taught.episodes_of(lessons, show.means["genre"][0, 0])
-    return [
-        untaught.cut(episode.lattice(weights), episode.untaught.genre, np.random.default_rng(seed), _DRAWS)
-        for episode, seed in zip(episodes, seeds, strict=True)
-    ]
+def taught_cuts(lessons: Lessons, show: Draws, seeds: Sequence[int], mesh: Mesh) -> list[Cut]:
+    def cut(number: int) -> Cut:
+        episode = taught.episode_of(lessons, show.means["genre"][0, 0], number)
+        return episode.summed(show.means["weights"][0]).cut(np.random.default_rng(seeds[number]), _DRAWS)
+
+    return list(dealt(mesh, cut, range(len(seeds))))
+
+
+def _untaught(
+    target: Target, recording: Recording, steps: int = _STEPS, tol: float = _TOL
+) -> tuple[Weights, float, Summed]:
+    """The cues' weights, their log likelihood, and the boundaries under them."""
+    evidence = untaught.evidence_of(target, recording)
+    own, fit = _own_weights(target, evidence, steps, tol)
+    return own, fit, untaught.summed(evidence.lattice(own), evidence.genre)
 
 
 def _own_weights(
@@ -63,30 +75,47 @@ def _own_weights(
 
 def _taught(lessons: Lessons, driver: Driver, steps: int, tol: float) -> Draws:
     """Also cuts each episode as the others would teach, and with no teaching, for an honest report."""
-    past = [untaught.evidence_of(lessons.untaught, recording) for recording in lessons.untaught.recordings]
-    episodes = list(taught.episodes_of(lessons, taught.usual_genres(past)))
+    mesh = driver.mesh
+    past = list(dealt(mesh, partial(untaught.evidence_of, lessons.untaught), lessons.untaught.recordings))
+    episodes = list(taught.episodes_of(lessons, taught.usual_genres(past, mesh), mesh))
     priors = taught.priors_of(lessons)
-    folds = np.array_split(np.arange(len(episodes)), min(len(episodes), _FOLDS)) if len(episodes) > 1 else []
+    folds = _folds(len(episodes), mesh)
     driver.report("Learning", 0, 1 + len(folds))
-    curvature = taught.curvature_of(episodes, lessons.starts, centres(priors))
-    weights, log_likelihood = mode(taught.likelihood_of(episodes, lessons.starts), priors, steps, tol, curvature)
+    curvature = taught.curvature_of(episodes, lessons.starts, centres(priors), mesh)
 
-    left_out: list[Float[np.ndarray, " sentence"]] = []
-    unaided = []
+    def learnt(without: Sequence[int], tol: float) -> tuple[Weights, float]:
+        kept = [i for i in range(len(episodes)) if i not in without]
+        own = taught.likelihood_of([episodes[i] for i in kept], [lessons.starts[i] for i in kept], mesh)
+        return led_by_the_first(mesh, lambda likelihood: mode(likelihood, priors, steps, tol, curvature), own)
+
+    weights, log_likelihood = learnt([], tol)
+    by_the_others: dict[int, Weights] = {}
     for done, fold in enumerate(folds, 1):
         driver.report("Learning", done, 1 + len(folds))
-        others = np.setdiff1d(np.arange(len(episodes)), fold)
-        likelihood = taught.likelihood_of([episodes[i] for i in others], [lessons.starts[i] for i in others])
-        theirs, _ = mode(likelihood, priors, steps, 10 * tol, curvature)
-        for i in fold:
-            own, _ = _own_weights(lessons.untaught, past[i])
-            left_out.append(lattice.posterior(episodes[i].lattice(theirs)).boundary)
-            unaided.append(lattice.posterior(past[i].lattice(own)).boundary)
+        by_the_others |= dict.fromkeys(fold, learnt(fold, 10 * tol)[0])
 
+    def trial(i: int) -> Float[np.ndarray, "2 sentence"]:
+        own, _ = _own_weights(lessons.untaught, past[i])
+        both = episodes[i].lattice(by_the_others[i]), past[i].lattice(own)
+        return np.stack([lattice.posterior(x).boundary for x in both])
+
+    more = {"weights": weights}
+    if folds:
+        more["left_out"], more["untaught"] = np.concatenate(list(dealt(mesh, trial, range(len(episodes)))), 1)
     rng = np.random.default_rng(driver.seed)
-    found = [untaught.cut(episode.lattice(weights), episode.untaught.genre, rng, _DRAWS) for episode in episodes]
-    trials = {"left_out": np.concatenate(left_out), "untaught": np.concatenate(unaided)} if folds else {}
-    return _draws(driver, log_likelihood, found, {"weights": weights} | trials)
+    found = [summed.cut(rng, _DRAWS) for summed in dealt(mesh, lambda episode: episode.summed(weights), episodes)]
+    draws = _draws(driver, log_likelihood, found, more)
+    return replace(draws, means=draws.means | driver.marks(1))
+
+
+def _folds(episodes: int, mesh: Mesh) -> list[list[int]]:
+    """This process's episodes in each fold, as if those of all processes were in one list."""
+    counts = mesh.gathered(episodes)
+    if sum(counts) == 1:
+        return []
+    first = sum(counts[: jax.process_index()]) if mesh.spans_processes else 0
+    folds = np.array_split(np.arange(sum(counts)) - first, min(sum(counts), _FOLDS))
+    return [[i for i in fold.tolist() if 0 <= i < episodes] for fold in folds]
 
 
 def _draws(driver: Driver, log_likelihood: float, found: Sequence[Cut], more: Arrays) -> Draws:

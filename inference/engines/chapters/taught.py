@@ -5,15 +5,19 @@ it is the untaught model's under the show's genres, which is why a little teachi
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Bool, Float
 
+from ...driver.mesh import Mesh
 from ...primitives.scalars import Prior
 from . import lattice, lengths, untaught, urns
 from .lattice import Lattice, Posterior
-from .target import Lessons, Recording
+from .sharding import ONE_DEVICE, dealt, total
+from .target import Lessons
+from .untaught import Summed
 from .weights import Likelihood, Weights, centres
 
 # Features of a sentence at an age, and of a story at its end.
@@ -35,6 +39,9 @@ class Episode(NamedTuple):
         said[:, 0] += self.openings @ of_openings
         return Lattice.of_one_genre(said, self.untaught.ends + np.tensordot(of_ends, self.ends, 1))
 
+    def summed(self, weights: Weights) -> Summed:
+        return untaught.summed(self.lattice(weights), self.untaught.genre)
+
     def features(self, found: Posterior) -> Weights:
         """Their expected sums over the transcript."""
         said = np.tensordot(self.said, found.said[:, 0], 2)
@@ -48,49 +55,60 @@ def priors_of(lessons: Lessons) -> list[Prior]:
     return [*spans, *lessons.cue_priors, *[lessons.phrase_prior] * lessons.phrases[0].shape[1]]
 
 
-def usual_genres(past: Iterable[untaught.Evidence]) -> Float[np.ndarray, " genre"]:
+def usual_genres(past: Iterable[untaught.Evidence], mesh: Mesh = ONE_DEVICE) -> Float[np.ndarray, " genre"]:
     """A show keeps one mix of genres, so that a weight means the same in every episode."""
-    return np.concatenate([evidence.genre for evidence in past]).mean(0, dtype=float)
+    genre = np.concatenate([evidence.genre for evidence in past])
+    return total(mesh, genre.sum(0, dtype=float)) / sum(mesh.gathered(len(genre)))
 
 
-def episodes_of(lessons: Lessons, genres: Float[np.ndarray, " genre"]) -> Iterator[Episode]:
-    return (_episode(lessons, genres, *both) for both in zip(lessons.untaught.recordings, lessons.phrases, strict=True))
+def episodes_of(lessons: Lessons, genres: Float[np.ndarray, " genre"], mesh: Mesh = ONE_DEVICE) -> Iterator[Episode]:
+    return dealt(mesh, partial(episode_of, lessons, genres), range(len(lessons.phrases)))
 
 
-def likelihood_of(episodes: Sequence[Episode], starts: Sequence[Bool[np.ndarray, " sentence"]]) -> Likelihood:
-    """Of the known stories, given the transcripts."""
+def likelihood_of(
+    episodes: Sequence[Episode], starts: Sequence[Bool[np.ndarray, " sentence"]], mesh: Mesh = ONE_DEVICE
+) -> Likelihood:
+    """Of this process's known stories, given the transcripts."""
+    if not episodes:  # all its own are left out
+        return lambda weights: (0.0, np.zeros_like(weights))
     paths = [lattice.path_of(known, episode.offset.shape[1]) for episode, known in zip(episodes, starts, strict=True)]
     observed = sum(episode.features(path) for episode, path in zip(episodes, paths, strict=True))
     zero = np.zeros(np.shape(observed))
     offset = sum(lattice.log_weight(episode.lattice(zero), path) for episode, path in zip(episodes, paths, strict=True))
 
     def likelihood(weights: Weights) -> tuple[float, Weights]:
-        total = offset + float(weights @ observed)
-        slope = observed + zero
-        for episode in episodes:
+        def normaliser(episode: Episode) -> tuple[float, Weights]:
             found = lattice.posterior(episode.lattice(weights))
-            total -= found.log_evidence
-            slope -= episode.features(found)
-        return total, slope
+            return found.log_evidence, episode.features(found)
+
+        fit = offset + float(weights @ observed)
+        slope = observed + zero
+        for log_evidence, expected in dealt(mesh, normaliser, episodes):
+            fit -= log_evidence
+            slope -= expected
+        return fit, slope
 
     return likelihood
 
 
-def curvature_of(episodes: Sequence[Episode], starts: Sequence[Bool[np.ndarray, " sentence"]], at: Weights) -> Weights:
+def curvature_of(
+    episodes: Sequence[Episode], starts: Sequence[Bool[np.ndarray, " sentence"]], at: Weights, mesh: Mesh
+) -> Weights:
     """Roughly, the log likelihood's along each weight: by differences for the spans, and as counts for the openings."""
-    likelihood = likelihood_of(episodes, starts)
+    likelihood = likelihood_of(episodes, starts, mesh)
     step = 0.02
     slope = likelihood(at)[1]
     of_spans = [(slope - likelihood(at + step * np.eye(1, len(at), i)[0])[1])[i] / step for i in range(len(SPANS))]
-    boundaries = (lattice.posterior(episode.lattice(at)).boundary for episode in episodes)
+    boundaries = dealt(mesh, lambda episode: lattice.posterior(episode.lattice(at)).boundary, episodes)
     of_openings = sum(p @ episode.openings.power(2) for p, episode in zip(boundaries, episodes, strict=True))
-    return np.maximum(np.append(of_spans, of_openings), 0)
+    return np.maximum(total(mesh, np.append(of_spans, of_openings)), 0)
 
 
-def _episode(lessons: Lessons, genres: Float[np.ndarray, " genre"], recording: Recording, phrases: Any) -> Episode:
+def episode_of(lessons: Lessons, genres: Float[np.ndarray, " genre"], number: int) -> Episode:
     from scipy.sparse import csr_array, hstack
 
     target = lessons.untaught
+    recording = target.recordings[number]
     likelihoods = urns.log_likelihoods(recording, target.genres, target.ages)
     evidence = untaught.evidence_given(target, recording, likelihoods, np.tile(genres, (len(likelihoods), 1)))
     likelihoods -= likelihoods[:, :, :1]
@@ -123,5 +141,5 @@ def _episode(lessons: Lessons, genres: Float[np.ndarray, " genre"], recording: R
     def stacked(features: dict[str, Any], names: Sequence[str]) -> Float[np.ndarray, "feature sentence age"]:
         return np.stack([np.broadcast_to(features[name], offset.shape) for name in names]).astype(np.float32)
 
-    openings = csr_array(hstack([csr_array(cues), phrases]), dtype=np.float32)
+    openings = csr_array(hstack([csr_array(cues), lessons.phrases[number]]), dtype=np.float32)
     return Episode(evidence, offset, stacked(said, SAID), stacked(ends, ENDS), openings)

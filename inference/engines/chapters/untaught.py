@@ -10,7 +10,7 @@ import numpy as np
 from jaxtyping import Bool, Float
 
 from . import lattice, lengths, urns
-from .lattice import Lattice
+from .lattice import Lattice, Posterior
 from .target import Recording, Target
 from .weights import Likelihood, Weights, centres
 
@@ -39,6 +39,17 @@ class Cut(NamedTuple):
     genre: Float[np.ndarray, "sentence genre"]
     one_story: float  # its probability
     drawn: Bool[np.ndarray, "draw sentence"]
+
+
+class Summed(NamedTuple):
+    """All of a `Cut` that needs no random numbers."""
+
+    found: Posterior
+    genre: Float[np.ndarray, "sentence genre"]
+    one_story: float
+
+    def cut(self, rng: np.random.Generator, draws: int) -> Cut:
+        return Cut(self.found.boundary, self.genre, self.one_story, lattice.draw_starts(rng, self.found, draws))
 
 
 def openings(cues: Float[np.ndarray, "sentence cue"], weights: Weights) -> Float[np.ndarray, " sentence"]:
@@ -114,9 +125,8 @@ def predict(
     return np.einsum("tga,tga->t", states[sentence], in_state)
 
 
-def cut(second: Lattice, genre: Float[np.ndarray, "sentence genre"], rng: np.random.Generator, draws: int) -> Cut:
+def summed(second: Lattice, genre: Float[np.ndarray, "sentence genre"]) -> Summed:
     found = lattice.posterior(second)
     sentences, _, ages = second.said.shape
     uncut = lattice.log_weight(second, lattice.path_of(np.arange(sentences) == 0, ages))
-    one_story = float(np.exp(min(uncut - found.log_evidence, 0)))
-    return Cut(found.boundary, genre, one_story, lattice.draw_starts(rng, found, draws))
+    return Summed(found, genre, float(np.exp(min(uncut - found.log_evidence, 0))))

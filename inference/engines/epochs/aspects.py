@@ -10,6 +10,7 @@ from jax.scipy.special import xlogy
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from ...driver.runner import Info
+from ...primitives import across
 from ...primitives.scatters import add_at, segment_sum
 from .layout import Batch, Chunk, distinct
 from .mixtures import Clusters, Smoothing, Totals, maximised, traced
@@ -38,10 +39,13 @@ class AspectEM:
             return totals.plus(chunk, shares, counts, terms[..., 0]), shares
 
         totals, shares = lax.scan(add, Totals.empty(state.clusters), (data.chunks, state.shares))
+        totals = across.total(totals)
         of_topics = smoothing._replace(weights=0)  # the weights' prior is on each instance's shares
         info = traced(state.clusters, totals, data, of_topics)
         log_priors = data.chunks.copies[..., None] * xlogy(smoothing.weights, state.shares).sum(-1)
-        info.traced["objective"] = add_at(info.traced["objective"], data.chunks.problem, log_priors)
+        is_first = across.earlier(jnp.ones((), int)) == 0  # every device has the other terms, and one adds them
+        objective = add_at(jnp.where(is_first, info.traced["objective"], 0), data.chunks.problem, log_priors)
+        info.traced["objective"] = across.total(objective)
         return Aspects(maximised(state.clusters, totals, data, of_topics), shares), info
 
 

@@ -15,11 +15,12 @@ from .arrays import from_arrays, to_arrays
 from .aspects import AspectEM
 from .gibbs import Gibbs, State
 from .initialise import starts
-from .layout import batch_of
+from .layout import Batch, batch_of
 from .mixtures import MixtureEM, Smoothing
+from .sharding import of_one_width, sharding_of
 from .target import Target
 
-SHARDED = ()  # the methods that run on several devices
+SHARDED = ("em", "gibbs")  # the methods that run on several devices
 _WORKING_COPIES = 6  # of the parameters, in a step
 _TABLE = "epochs x clusters x features"
 
@@ -34,17 +35,20 @@ def em(
     init: Arrays | None = None,
 ) -> Draws:
     restarts = restarts or (8 if init is None else 1)
-    batch = batch_of(target.distinct)
+    mesh = driver.mesh
+    batch = of_one_width(batch_of(target.distinct, every_feature=mesh.spans_processes), mesh)  # slots must be alike
     epochs = len(target.distinct)
     cells = len(batch.owner) + target.aspects * batch.chunks.problem.size
     needed = 4 * target.clusters * (_WORKING_COPIES * cells * restarts + 4 * epochs * target.features)
-    check_memory(needed, _TABLE, "restarts or clusters")
+    with mesh.together():
+        check_memory(needed, _TABLE, "restarts or clusters")
 
     def by_restart(trace: np.ndarray) -> Objective:
         """From the two halves of the restarts, to steps x epochs x restarts."""
         return np.concatenate(trace[:, :, :epochs], -1).astype(float)
 
-    runner = driver.runner(AspectEM() if target.aspects else MixtureEM(), jax.device_put(batch), target.smoothing)
+    kernel = AspectEM() if target.aspects else MixtureEM()
+    runner = driver.runner(kernel, jax.device_put(batch), target.smoothing, sharding_of(batch, mesh))
     states = starts(target, batch, driver.seed, restarts, init)
     run = driver.optimise(runner, states, "EM", steps, tol, lambda traces: by_restart(traces["objective"]))
 
@@ -53,7 +57,7 @@ def em(
     clusters = jax.tree.map(lambda *x: np.concatenate(x, 1), *(x.clusters if target.aspects else x for x in run.states))
     arrays = to_arrays(batch, clusters, best) | {f"epoch_{name}": x[-1] for name, x in traces.items()}
     summed = {name: x.sum(1)[None] for name, x in traces.items()}
-    return Draws("em", driver.seed, run.sweeps, 1, summed, {}, as_one_draw(arrays), {})
+    return Draws("em", driver.seed, run.sweeps, 1, summed, driver.marks(1), as_one_draw(arrays), {})
 
 
 def extended(target: Target, earlier: Draws, later: Draws) -> Draws:
@@ -83,19 +87,20 @@ def gibbs(
 ) -> Draws:
     """Each chain starts from an EM fit of its own."""
     table = len(target.counts) * target.clusters * target.features
-    check_memory(4 * table * chains * (2 * min(keep, draws) + _WORKING_COPIES), _TABLE, "keep, chains or clusters")
-    states = [_start(target, driver.for_a_start(chain), restarts, init) for chain in range(chains)]
-    return _sample(target, driver, states, Schedule(0, warmup, draws, keep))
+    with driver.mesh.together():
+        check_memory(4 * table * chains * (2 * min(keep, draws) + _WORKING_COPIES), _TABLE, "keep, chains or clusters")
+    starts = [_start(target, driver.for_a_start(chain), restarts, init) for chain in range(chains)]
+    return _sample(target, driver, starts, Schedule(0, warmup, draws, keep))
 
 
 def resume(target: Target, driver: Driver, earlier: Draws, more: int) -> Draws:
-    states = [_state(target, {name: x[c] for name, x in earlier.state.items()}) for c in range(earlier.shape[0])]
-    return _sample(target, driver, states, Schedule.after(earlier, more))
+    starts = [{name: x[chain] for name, x in earlier.state.items()} for chain in range(earlier.shape[0])]
+    return _sample(target, driver, starts, Schedule.after(earlier, more))
 
 
 def warmed_chain(target: Target, driver: Driver) -> tuple[Runner, State]:
     """The exact kernel, and a state at which EM ended."""
-    return _runner(target, driver), _start(target, driver.for_a_start())
+    return _runner(target, target.batch, driver), _state(target, target.batch, _start(target, driver.for_a_start()))
 
 
 def mode(target: Target, driver: Driver, restarts: int | None = None, init: Arrays | None = None) -> Draws:
@@ -103,33 +108,36 @@ def mode(target: Target, driver: Driver, restarts: int | None = None, init: Arra
     return em(replace(target, smoothing=target.smoothing or Smoothing(0.0, 1e-6)), driver, restarts=restarts, init=init)
 
 
-def _start(target: Target, driver: Driver, restarts: int | None = None, init: Arrays | None = None) -> State:
-    return _state(target, {name: x[0, 0] for name, x in mode(target, driver, restarts, init).thinned.items()})
+def _start(target: Target, driver: Driver, restarts: int | None = None, init: Arrays | None = None) -> Arrays:
+    return {name: x[0, 0] for name, x in mode(target, driver, restarts, init).thinned.items()}
 
 
-def _state(target: Target, arrays: Arrays) -> State:
+def _state(target: Target, batch: Batch, arrays: Arrays) -> State:
     scalars: Any = {name: arrays[name] if name in arrays else starting_value(x) for name, x in target.priors.items()}
     log_shares: Any = None
     if target.aspects:
-        is_real = np.asarray(target.batch.chunks.copies) > 0
+        is_real = np.asarray(batch.chunks.copies) > 0
         log_shares = np.zeros((*is_real.shape, 1, target.clusters), np.float32)
         log_shares[is_real, 0] = arrays.get("log_shares", -np.log(target.clusters))
-    return jax.device_put(State(scalars, from_arrays(target.batch, arrays), log_shares))
+    return jax.device_put(State(scalars, from_arrays(batch, arrays), log_shares))
 
 
-def _runner(target: Target, driver: Driver) -> Runner:
-    return driver.runner(Gibbs(), jax.device_put(target.batch), target.priors)
+def _runner(target: Target, batch: Batch, driver: Driver) -> Runner:
+    return driver.runner(Gibbs(), jax.device_put(batch), target.priors, sharding_of(batch, driver.mesh))
 
 
-def _sample(target: Target, driver: Driver, states: list[State], schedule: Schedule) -> Draws:
+def _sample(target: Target, driver: Driver, starts: list[Arrays], schedule: Schedule) -> Draws:
+    batch = of_one_width(target.batch, driver.mesh)
+    states = [_state(target, batch, arrays) for arrays in starts]
+
     def kept(state: State) -> Arrays:
-        arrays = to_arrays(target.batch, jax.device_get(state.clusters), np.zeros(len(target.counts), int))
+        arrays = to_arrays(batch, jax.device_get(state.clusters), np.zeros(len(target.counts), int))
         del arrays["log_unseen"]  # every feature has a slot
         return arrays | jax.device_get(learnt(state.scalars, target.priors))
 
     def saved(state: State) -> Arrays:
         if state.log_shares is None:
             return kept(state)
-        return kept(state) | {"log_shares": np.asarray(state.log_shares)[np.asarray(target.batch.chunks.copies) > 0, 0]}
+        return kept(state) | {"log_shares": np.asarray(state.log_shares)[np.asarray(batch.chunks.copies) > 0, 0]}
 
-    return driver.sample(_runner(target, driver), states, schedule, kept, saved)
+    return driver.sample(_runner(target, batch, driver), states, schedule, kept, saved)

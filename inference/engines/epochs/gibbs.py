@@ -1,5 +1,6 @@
 """The blocked Gibbs sweep, for mixtures and for PLSA. It needs every feature, and no row with copies."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from jaxtyping import Array, Float, PRNGKeyArray
 
 from ...driver.runner import Info
 from ...families.words import CONCENTRATION
+from ...primitives import across
 from ...primitives.draws import choose, log_dirichlet, log_gamma
 from ...primitives.scalars import Prior, Scalar, learnt, redraw
 from ...primitives.scatters import add_at, segment_sum
@@ -38,8 +40,9 @@ class Gibbs:
 
         # Each pseudo-count is drawn with the Dirichlet variables that it governs summed out.
         tokens = segment_sum(totals.counts, data.owner, len(data.slotless))
-        marginals = {
-            "concentration": partial(_log_marginal, uses, uses.sum(-1), uses.shape[-1]),
+        of_uses = partial(_log_marginal, uses, uses.sum(-1), uses.shape[-1])
+        marginals: dict[str, Callable[[Scalar], Scalar]] = {
+            "concentration": lambda pseudo: across.total(of_uses(pseudo), if_group=state.log_shares),
             CONCENTRATION: partial(_log_marginal, totals.counts, tokens, data.features),
         }
         scalars = {
@@ -47,6 +50,7 @@ class Gibbs:
             for i, (name, marginal) in enumerate(marginals.items())
         }
 
+        k_weights = across.on_this_device(k_weights, if_group=state.log_shares)
         log_weights = log_dirichlet(k_weights, scalars["concentration"] + uses)
         log_gammas = log_gamma(k_topics, scalars[CONCENTRATION] + totals.counts)
         clusters = state.clusters._replace(log_topics=_normalised(log_gammas, data))
@@ -56,9 +60,8 @@ class Gibbs:
         shares = add_at(
             0 * totals.instances, data.chunks.problem, data.chunks.copies[..., None, None] * jnp.exp(log_weights)
         )
-        return State(
-            scalars, clusters._replace(log_weights=jax.nn.log_softmax(jnp.log(shares + 1e-30))), log_weights
-        ), info
+        log_means = jax.nn.log_softmax(jnp.log(across.total(shares) + 1e-30))
+        return State(scalars, clusters._replace(log_weights=log_means), log_weights), info
 
 
 def _label_instances(key: PRNGKeyArray, clusters: Clusters, data: Batch) -> Totals:
@@ -82,7 +85,8 @@ def _label_tokens(
         uses = segment_sum(counts, chunk.member, len(log_shares))
         return totals.plus(chunk, uses, counts, terms), uses
 
-    return lax.scan(add, Totals.empty(clusters), (jnp.arange(len(log_shares)), data.chunks, log_shares))
+    totals, uses = lax.scan(add, Totals.empty(clusters), (data.chunks.numbers, data.chunks, log_shares))
+    return across.total(totals), uses
 
 
 def _log_marginal(counts: Array, totals: Array, size: Array | int, pseudo: Scalar) -> Scalar:

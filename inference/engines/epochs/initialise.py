@@ -4,7 +4,7 @@ from typing import Any
 
 import jax
 import numpy as np
-from jaxtyping import Float
+from jaxtyping import Bool, Float
 
 from ...driver.draws import Arrays
 from .arrays import from_arrays, padded_to
@@ -15,6 +15,7 @@ from .target import Target
 
 _CANDIDATES = 1000  # instances
 _TRIALS = 3  # for each seed, of which the one that brings most instances closer is kept
+_LACKING = -50.0  # the log mass of a feature that an epoch lacks, which keeps the first objective finite
 
 
 def starts(target: Target, batch: Batch, seed: int, restarts: int, init: Arrays | None) -> list[Any]:
@@ -25,14 +26,25 @@ def starts(target: Target, batch: Batch, seed: int, restarts: int, init: Arrays 
     else:
         epochs = enumerate(target.distinct, target.first)
         topics = [seeded_topics(np.random.default_rng([seed, t]), x, restarts, target.clusters) for t, x in epochs]
-        log_topics = padded_to(np.log(np.concatenate(topics)), len(batch.owner))
-        # The features that an epoch lacks get a little mass, which keeps the first objective finite.
-        start = np.full(shape, -np.log(target.clusters)), log_topics, np.full(shape, -50.0)
+        is_used = _is_used(target, batch)
+        log_topics = np.full((len(is_used), *shape[1:]), _LACKING)
+        log_topics[is_used] = np.log(np.concatenate(topics))
+        log_topics = padded_to(log_topics, len(batch.owner))
+        start = np.full(shape, -np.log(target.clusters)), log_topics, np.full(shape, _LACKING)
     halves = [Clusters(*parts) for parts in zip(*(np.split(x, 2 - restarts % 2, 1) for x in start), strict=True)]
     if not target.aspects:
         return jax.device_put(halves)
     even: Any = np.full((*batch.chunks.problem.shape, *halves[0].log_weights.shape[1:]), 1 / target.clusters)
     return jax.device_put([Aspects(clusters, even) for clusters in halves])
+
+
+def _is_used(target: Target, batch: Batch) -> Bool[np.ndarray, " slot"]:
+    """Of the slots that are no padding. Some may serve only other processes' instances."""
+    is_used = np.zeros((len(target.distinct), target.features), bool)
+    for row, epoch in zip(is_used, target.distinct, strict=True):
+        row[epoch.counts.indices] = True
+    is_real = batch.owner < len(is_used)
+    return is_used[batch.owner[is_real], batch.feature[is_real]]
 
 
 def seeded_topics(

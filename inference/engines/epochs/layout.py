@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Float, Int
 
-from ...primitives import devices
+from ...primitives import across, devices
 from ...primitives.lanes import bucket
 
 _CELLS, _ACCELERATED_CELLS = 1024, 65536  # in a chunk, unless an instance needs more
@@ -25,6 +26,16 @@ class Chunk(NamedTuple):
     tokens: Float[Array, "*chunk cell"]
     problem: Int[Array, "*chunk member"]
     copies: Float[Array, "*chunk member"]
+
+    @property
+    def filled(self) -> Int[Array, ""]:
+        """How many chunks have instances. Padding follows them."""
+        return (self.copies[..., 0] > 0).sum()
+
+    @property
+    def numbers(self) -> Int[Array, " chunk"]:
+        """Counted over all devices, so that a chunk has the same random numbers wherever it is."""
+        return across.earlier(self.filled) + jnp.arange(len(self.slot))
 
 
 class Batch(NamedTuple):

@@ -11,6 +11,7 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Float, PRNGKeyArray
 
 from ...driver.runner import Info
+from ...primitives import across
 from ...primitives.scatters import add_at, segment_sum
 from ...primitives.special import LOG_ZERO
 from .layout import Batch, Chunk
@@ -92,4 +93,4 @@ def assign(state: Clusters, data: Batch, share_out: Callable[[Array, Array], Arr
         shares = share_out(number, jax.nn.log_softmax(scores))
         return totals.plus(chunk, shares, count * shares[chunk.member], logsumexp(scores, -1)), None
 
-    return lax.scan(add, Totals.empty(state), (jnp.arange(len(data.chunks.slot)), data.chunks))[0]
+    return across.total(lax.scan(add, Totals.empty(state), (data.chunks.numbers, data.chunks))[0])

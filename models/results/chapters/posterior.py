@@ -1,7 +1,7 @@
 """Tables from the exact posterior of `Chapters` or `Show`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +10,7 @@ import pandas as pd
 from jaxtyping import Bool, Float
 
 from stickzoo.data import InputError, Texts, Transcripts, View, as_grouped, notify, with_words_like
-from stickzoo.inference import Draws
+from stickzoo.inference import Draws, Mesh
 from stickzoo.inference.engines.chapters import Cut, Lessons, Limits
 from stickzoo.inference.engines.chapters import fit as engine
 
@@ -39,6 +39,7 @@ class _Decoded(NamedTuple):
 class ChapterPosterior:
     problem: ChapterProblem
     draws: Draws
+    mesh: Mesh = field(default_factory=Mesh)  # for new transcripts
 
     def labels(self, new: Texts | None, level: int | None) -> pd.DataFrame:
         text, answer, *_ = self._decoded(new)
@@ -118,9 +119,9 @@ class ChapterPosterior:
         target = self.problem.target_of(text, constraints)
         seeds = [group_seed(name) ^ self.draws.seed for name in text.names]
         if isinstance(target, Lessons):
-            cuts = engine.taught_cuts(target, self.draws, seeds)
+            cuts = engine.taught_cuts(target, self.draws, seeds, self.mesh)
         else:
-            cuts = engine.untaught_cuts(target, seeds)
+            cuts = engine.untaught_cuts(target, seeds, self.mesh)
         found = self._decode(text, cuts, constraints.limits(text.names.tolist(), text.speeches))
         for notice in found.notices:
             notify(notice)

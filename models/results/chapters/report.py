@@ -41,8 +41,9 @@ def of_teaching(name: str, problem: ChapterProblem, draws: Draws) -> Summary:
     known = problem.known_starts
     stories = sum(int(starts.sum()) for starts in known)
     length = len(problem.text.transcript) / stories
+    own = f"{len(known):,} transcript(s) with {stories:,} stories of about {length:.0f} sentences"
     lines = [
-        f"{name}, taught by {len(known):,} transcript(s) with {stories:,} stories of about {length:.0f} sentences",
+        f"{name}, taught by {own}" + ", and by those of other processes" * draws.is_partial,
         "",
         *_cue_lines(problem, draws),
     ]

@@ -32,7 +32,8 @@ class Estimate:
 
     @cached_property
     def epochs(self) -> list[Epoch]:
-        return list(map(self._aligned, range(len(self.problem.stream.epochs))))
+        aligned = self._aligned_in_common if self.draws.is_partial else self._aligned
+        return list(map(aligned, range(len(self.problem.stream.epochs))))
 
     def shares(self, epoch: Epoch, counts: Any) -> Shares:
         return np.asarray(sum(self.given(*draw, counts) for draw in zip(*epoch, strict=True))) / len(epoch.log_weights)
@@ -78,4 +79,21 @@ class Estimate:
             total += draws_of[:, orders[-1]]
         ranked = np.lexsort((-total.sum(0), -np.bincount(total.argmax(1), minlength=total.shape[1])))
         index = np.arange(len(orders))[:, None], np.array(orders)[:, ranked]
+        return Epoch(chain.log_weights[index], chain.log_topics[index])
+
+    def _aligned_in_common(self, t: int) -> Epoch:
+        """By the parameters alone, since by its own instances each process would number the clusters in its own way."""
+        from scipy.optimize import linear_sum_assignment
+
+        best = self.draws.traces["log_likelihood"].mean(1).argmax()
+        chain = Epoch(*(self.draws.thinned[name][best, :, t] for name in Epoch._fields))
+        orders = list[Int[np.ndarray, " cluster"]]()
+        total = np.zeros(chain.log_topics.shape[1:])
+        for log_topics in chain.log_topics:
+            roots = np.exp(log_topics / 2, dtype=float)  # whose products are Bhattacharyya's overlaps
+            orders.append(linear_sum_assignment(total @ roots.T, maximize=True)[1])
+            total += roots[orders[-1]]
+        draw = np.arange(len(orders))[:, None]
+        ranked = np.argsort(-np.exp(chain.log_weights[draw, orders], dtype=float).sum(0), stable=True)
+        index = draw, np.array(orders)[:, ranked]
         return Epoch(chain.log_weights[index], chain.log_topics[index])
