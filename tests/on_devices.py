@@ -294,9 +294,12 @@ def speech(case):
         np.testing.assert_allclose(spread._draws.means[name], alone._draws.means[name][:, own], atol=1e-3)
     if case == "show":
         pd.testing.assert_frame_equal(spread.cues(), alone.cues(), atol=1e-3)
-    new = episodes(range(6, 10))
+    new = episodes(np.arange(6, 10) + 4 * jax.process_index())
     for model in (spread, None):
         pd.testing.assert_frame_equal(on_every_device(sz.segment, new, model=model), sz.segment(new, model=model))
+    if jax.process_count() > 1:
+        with pytest.raises(sz.InputError, match="give those to one process"):
+            sz.Chapters().fit(sz.Grouped.from_texts(["a b", "c d"], [[0, 0]], language="none"), devices="all")
 
 
 def assert_numbered_alike(epoch, planted, found):

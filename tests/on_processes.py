@@ -72,6 +72,11 @@ def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
+def first_reported(stages):
+    """How far the last stage was when it began."""
+    return next(done for stage, done, _ in stages if stage == stages[-1][0])
+
+
 def any_moment(case):
     """Between two collectives either process may be ahead, so a kill can leave any mix of their disks at the two."""
     folder, moments, gathered = own_disk(), [], Mesh.gathered
@@ -87,7 +92,7 @@ def any_moment(case):
             resumed = fitted(case, checkpoint=folder / "run.npz", progress=lambda *x, seen=stages: seen.append(x))
             assert_same(resumed, unbroken)
             assert list(files_in(folder)) == [f"run.{RANK}.npz"]
-            drawn.append(next(done for stage, done, _ in stages if stage in ("Sampling", "EM")))
+            drawn.append(first_reported(stages))
     assert drawn == sorted(drawn)
     assert drawn[-1] == unbroken._draws.shape[1]
 
@@ -158,7 +163,7 @@ def killed(case):
 def after_a_kill(case):
     stages = []
     assert_same(fitted(case, checkpoint="run.npz", progress=lambda *x: stages.append(x)), fitted(case))
-    assert next(done for stage, done, _ in stages if stage in ("Sampling", "EM")) > 0
+    assert first_reported(stages) > 0
 
 
 if __name__ == "__main__":

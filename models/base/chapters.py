@@ -12,6 +12,7 @@ from ..priors.constraints import Constraints
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.resolved import Resolved
 from ..problems.chapters import ChapterProblem, units_of_a_show
+from ..problems.devices import check_alike
 from ..problems.running import refusals
 from ..programs.chapters import GivenChapters
 from ..results.chapters.posterior import ChapterPosterior
@@ -50,6 +51,16 @@ class ChapterModel(Model):
     def _read(self, data: Any) -> Grouped:
         return Transcripts.of(data).data
 
+    def _in_common(self, mesh: Mesh, data: Grouped) -> Grouped:
+        """No weight goes by a word's number, so each process keeps its own vocabulary."""
+        check_alike(mesh, "language", data.language)
+        if not all(mesh.gathered(has_frequencies(data._lexicon))):
+            raise InputError(
+                "there is no list of word frequencies for this text's language, so they are counted in all the "
+                "transcripts; give those to one process, with devices=jax.local_devices()"
+            )
+        return data
+
     def _common_to_processes(self) -> object:
         """Each has the known stories and boundaries of its own transcripts."""
         return self if self._is_taught else self.replace(stories=None, boundaries=None)
@@ -81,11 +92,6 @@ class ChapterModel(Model):
     def _problem_on(self, mesh: Mesh, data: Grouped) -> ChapterProblem:
         if not mesh.spans_processes:
             return self._problem(data)
-        if not has_frequencies(data._lexicon):
-            raise InputError(
-                "there is no list of word frequencies for this text's language, so they are counted in all the "
-                "transcripts; give those to one process, with devices=jax.local_devices()"
-            )
         units = units_of_a_show(Transcripts(data), defaults.FEWEST_USES, mesh) if self._is_taught else {}
         problem = self._problem(data, replace(self._resolve(None), units=units))
         with refusals(), mesh.together():

@@ -142,7 +142,7 @@ class Model(Settings):
         )
         options.pop("checkpoint", None)
         mesh = mesh_of(options.pop("devices", None))
-        grouped = in_common_words(mesh, self._read(data)) if mesh.spans_processes else self._read(data)
+        grouped = self._in_common(mesh, self._read(data)) if mesh.spans_processes else self._read(data)
         model = self._adapted(grouped, method, mesh)
         common = options | {"init": None, "checkpoint": checkpoint is not None}
         check_alike(mesh, "model and options", (model._common_to_processes(), seed, method, common))
@@ -180,6 +180,10 @@ class Model(Settings):
 
     def _read(self, data: Any) -> Grouped:
         raise NotImplementedError
+
+    def _in_common(self, mesh: Mesh, data: Grouped) -> Grouped:
+        """One process's data, in the terms that all share."""
+        return in_common_words(mesh, data)
 
     def _adapted(self, data: Grouped, method: str, mesh: Mesh) -> Self:
         """The model that a fit keeps, with the settings that follow from its data, method and devices."""
