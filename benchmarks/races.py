@@ -143,7 +143,7 @@ def topics(corpora: Path | None) -> Rows:
         raise FileNotFoundError("it needs --corpora")
     import topics as bench
 
-    for corpus in ("ap", "bbc"):
+    for corpus in ("ap", "bbc", "addresses"):
         train, visible, hidden = bench.split(getattr(bench, corpus)(corpora))
         data = sz.Grouped.from_counts(train)
 
@@ -175,7 +175,10 @@ def topics(corpora: Path | None) -> Rows:
             spent = first(ours, (1, 5, 10, 15, 20, 30, 50, 100), goal)
             yield f"{name} to perplexity {goal:.0f}, {corpus}", "tomotopy", spent, theirs
             if name == "LDA":
-                yield f"LDA sweep, {corpus}", "tomotopy", step(model, data, None), theirs / bench.SWEEPS
+                yield f"LDA sweep, 50 topics, {corpus}", "tomotopy", step(model, data, None), theirs / bench.SWEEPS
+                theirs, _ = bench.tomotopy_timed(kind, train, 100, **settings | {"k": 500})
+                ours_at_500 = step(model.replace(clusters=500), data, "all")
+                yield f"LDA sweep, 500 topics, {corpus}", "tomotopy", ours_at_500, theirs / 100
                 for peer, fitted in (("gensim", _gensim), ("scikit-learn", _scikit_learn)):
                     try:
                         theirs, found = seconds(lambda fitted=fitted, train=train: fitted(train, 15))

@@ -102,7 +102,7 @@ def main() -> None:
     parser.add_argument("--races", default=",".join(RACES))
     parser.add_argument("--chains", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1, help="fits that compile side by side")
-    parser.add_argument("--corpora", type=Path, help="a folder that holds ap.tgz and bbc-fulltext.zip")
+    parser.add_argument("--corpora", type=Path, help="a folder that holds ap.tgz, bbc-fulltext.zip and sotu.tar.gz")
     parser.add_argument("--out", type=Path, default=HERE / "results")
     given = parser.parse_args()
     parts, names, raced = (x.split(",") for x in (given.only, given.models, given.races))

@@ -1,6 +1,6 @@
-"""LDA and HDP on the AP and BBC articles, beside tomotopy and gensim, with one estimator for all.
+"""LDA and HDP on articles and addresses, beside tomotopy and gensim, with one estimator for all.
 
-python benchmarks/topics.py CORPORA [--corpus ap,bbc] [--only lda,hdp]
+python benchmarks/topics.py CORPORA [--corpus ap,bbc,addresses] [--only lda,hdp]
 """
 
 import argparse
@@ -31,6 +31,12 @@ def ap(folder: Path) -> csr_array:
 def bbc(folder: Path) -> csr_array:
     texts = [" ".join(article) for articles in read_articles(folder).values() for article in articles]
     return csr_array(CountVectorizer(stop_words="english", min_df=3, token_pattern=r"[a-z]{2,}").fit_transform(texts))
+
+
+def addresses(folder: Path) -> csr_array:
+    from opinions import addresses
+
+    return addresses(folder).counts
 
 
 def split(counts: csr_array) -> tuple[csr_array, csr_array, csr_array]:
@@ -65,7 +71,7 @@ def tomotopy_topics(kind: str, train: csr_array, **settings: float) -> np.ndarra
     return tomotopy_timed(kind, train, **settings)[1]
 
 
-def tomotopy_timed(kind: str, train: csr_array, **settings: float) -> tuple[float, np.ndarray]:
+def tomotopy_timed(kind: str, train: csr_array, sweeps: int = SWEEPS, **settings: float) -> tuple[float, np.ndarray]:
     """The seconds of the sweeps alone."""
     import tomotopy
 
@@ -75,7 +81,7 @@ def tomotopy_timed(kind: str, train: csr_array, **settings: float) -> tuple[floa
     for d in range(train.shape[0]):
         model.add_doc(list(map(str, np.repeat(train[[d]].indices, train[[d]].data))))
     start = time.perf_counter()
-    model.train(SWEEPS, workers=os.cpu_count())
+    model.train(sweeps, workers=os.cpu_count())
     seconds = time.perf_counter() - start
     live = [k for k in range(model.k) if kind == "LDAModel" or model.is_live_topic(k)]
     return seconds, np.array([model.get_topic_word_dist(k) for k in live])[
@@ -110,15 +116,15 @@ METHODS = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path, help="a folder that holds ap.tgz and bbc-fulltext.zip, at any depth")
-    parser.add_argument("--corpus", default="ap,bbc")
+    parser.add_argument("corpora", type=Path, help="a folder that holds ap.tgz, bbc-fulltext.zip and sotu.tar.gz")
+    parser.add_argument("--corpus", default="ap,bbc,addresses")
     parser.add_argument("--only", default="lda,hdp")
     options = parser.parse_args()
     methods = {"word frequencies": lambda train: train.sum(0)[None]}
     for kind in options.only.split(","):
         methods |= METHODS[kind]
     for corpus in options.corpus.split(","):
-        train, visible, hidden = split({"ap": ap, "bbc": bbc}[corpus](options.corpora))
+        train, visible, hidden = split({"ap": ap, "bbc": bbc, "addresses": addresses}[corpus](options.corpora))
         print(f"{corpus}: {train.shape[0]:,} training documents, {train.sum():,} tokens, {train.shape[1]:,} words")
         rows = {}
         for name, method in methods.items():

@@ -140,6 +140,21 @@ def em(case):
     np.testing.assert_allclose(*(fit.summary().table["last"]["objective"] for fit in (alone, spread)), rtol=1e-4)
 
 
+def cvb(case):
+    """Documents of uneven lengths, with the hyperparameters learnt."""
+    rng = np.random.default_rng(0)
+    shares, topics = rng.dirichlet(np.full(3, 0.3), 41), rng.dirichlet(np.full(60, 0.1), 3)
+    counts = rng.multinomial(rng.integers(1, 200, 41), shares @ topics)
+    model = {"lda": sz.LDA(3), "hdp": sz.HDP(6)}[case]
+    alone, spread = (
+        model.fit(counts, method="cvb", init="all", steps=30, tol=0, devices=x, progress=False) for x in (1, "all")
+    )
+    assert not np.array_equal(alone.topics(), spread.topics())  # the sums came in another order
+    np.testing.assert_allclose(alone.topics(), spread.topics(), atol=1e-4)
+    np.testing.assert_allclose(alone.probabilities(), spread.probabilities(), atol=1e-3)
+    np.testing.assert_allclose(*(x.summary().table["last"] for x in (alone, spread)), rtol=1e-3)
+
+
 def fit(case):
     """A whole Gibbs fit finds what was planted, and every process numbers the clusters alike."""
     rank, count = jax.process_index(), jax.process_count()

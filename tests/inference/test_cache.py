@@ -179,8 +179,9 @@ def test_data_of_a_similar_size_compiles_nothing(compilations):
 
 @pytest.mark.skipif(jax.default_backend() != "cpu", reason="only a CPU's effort is chosen")
 def test_the_effort_grows_with_the_job():
-    def level(size, calls):
-        program = jax.make_jaxpr(jnp.exp)(jax.ShapeDtypeStruct((size,), np.float32)).jaxpr
+    def level(shape, calls):
+        program = jax.make_jaxpr(jnp.exp)(jax.ShapeDtypeStruct(shape, np.float32)).jaxpr
         return effort.options_for(program, calls).get("xla_backend_optimization_level", "XLA's own")
 
-    assert [level(1000, 1), level(1000, 10_000), level(10**9, 1)] == [0, 1, "XLA's own"]
+    assert [level((1000,), 1), level((1000,), 10_000), level((10**9,), 1)] == [0, 1, 1]
+    assert level((10**8, 10), 1) == "XLA's own"

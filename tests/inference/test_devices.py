@@ -32,6 +32,7 @@ def environment(devices):
         ("named_device", "gmm"),
         *slow("named_device", "news"),
         *slow("em", "gmm", "hdphmm"),
+        *slow("cvb", "lda", "hdp"),
         *slow("geweke", "gmm", "dpmm", "hdphmm", "ndp", "ladp", "tsm", "stm", "owned", "news"),
         *slow("fit", "hdp", "news"),
         *slow("family", "mixed", "custom"),

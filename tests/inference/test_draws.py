@@ -18,10 +18,16 @@ KEY = jax.random.key(0)
 
 
 @pytest.mark.parametrize("concentration", [1e-3, 0.3, 1.0, 7.0, 3e4])
-@pytest.mark.parametrize("size", [90_000, 110_000], ids=["retried whole", "retried gathered"])
+@pytest.mark.parametrize("size", [49_999, 110_001], ids=["retried whole", "retried gathered"])
 def test_log_gamma(concentration, size):
     drawn = np.asarray(log_gamma(KEY, jnp.full(size, concentration)), float)
     assert stats.kstest(drawn, stats.loggamma(concentration).cdf).pvalue > FALSE_ALARM
+
+
+def test_gamma_draws_that_share_a_pair_of_uniforms_are_independent():
+    first, second = np.asarray(log_gamma(KEY, jnp.full(200_000, 50.0))).reshape(2, -1)
+    quintiles = np.searchsorted(stats.loggamma(50).ppf([0.2, 0.4, 0.6, 0.8]), [first, second])
+    assert stats.chisquare(np.bincount(5 * quintiles[0] + quintiles[1])).pvalue > FALSE_ALARM
 
 
 def test_choose_follows_the_weights_and_never_takes_a_zero():
@@ -35,7 +41,7 @@ def test_choose_follows_the_weights_and_never_takes_a_zero():
 @pytest.mark.parametrize("size", [6, 200], ids=["unrolled", "by a product"])
 def test_picking_from_plain_weights(size):
     weights = np.pad([0, 2.0, 0, 5, 3, 0], (0, size - 6))
-    labels, totals = pick_many(uniform(KEY, (20_000,)), jnp.tile(weights, (20_000, 1)))
+    labels, totals = pick_many(uniform(KEY, (20_000,)), jnp.tile(weights, (20_000, 1)).T)
     assert set(totals.tolist()) == {10}
     assert stats.chisquare(np.bincount(labels)[[1, 3, 4]], [4000, 10_000, 6000]).pvalue > FALSE_ALARM
 

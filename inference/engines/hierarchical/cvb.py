@@ -105,8 +105,8 @@ class CVB:
         noise = apart(uniform(k_noise, (_PATTERNS, size)) * is_open)
         noise = apart(whole_vectors(noise / noise.sum(1, keepdims=True)))
         pattern = (uniform(k_pattern, cells.tokens.shape) * _PATTERNS).astype(int)
-        spread = rows_at(noise, pattern) * cells.tokens[:, None] / 2
-        return self._summed(state.parameters, add_at(spread, (cells.of_point, labels), observed / 2), cells)
+        spread = rows_at(noise, pattern) * cells.tokens[:, None]
+        return self._summed(state.parameters, add_at(spread, (cells.of_point, labels), observed) / 2, cells)
 
     @compiled(0)
     def drawn(self, words: UInt32[ArrayLike, "2"], state: Shares, cells: Cells) -> MixtureState:
