@@ -15,6 +15,7 @@ from jax.stages import Compiled
 from ..primitives.scalars import in_fixed_order
 from . import cache, progress
 from .effort import options_for
+from .memory import check_program
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -79,7 +80,8 @@ class Function(Generic[P, R]):
         slot = _Slot() if self._is_closure else _slots.setdefault(signature, _Slot())
         with slot.lock:
             if slot.program is None:
-                slot.program = _made(signature, self._calls)
+                check_program(program := _made(signature, self._calls))
+                slot.program = program
         return slot.program
 
 

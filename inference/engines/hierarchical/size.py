@@ -7,7 +7,7 @@ from typing import Any
 import jax
 
 from ...driver.errors import Refused
-from ...driver.memory import check_memory
+from ...driver.memory import check_device_memory, check_memory, on_the_host
 from ...families.gaussian import readings_in
 from ...primitives.evidence import chunk_rows
 from .layout import padded_size
@@ -82,7 +82,10 @@ def check_draws(mixture: Mixture, values: Any, sizes: Sequence[int], chains: int
     one = 4 * sum(tables.values())
     what = f"{chains * keep:,} kept draws of {one / 1e9:,.2f} GB, mostly {max(tables, key=tables.__getitem__)}"
     # Kept draws are copied once, to join them.
-    check_memory(one * chains * (2 * keep + _WORKING_COPIES), what, "keep, chains or the clusters, or share more")
+    working = one * chains * _WORKING_COPIES
+    check_memory(one * chains * 2 * keep + on_the_host(working), what, "keep, chains or the clusters, or share more")
+    data = sum(getattr(leaf, "nbytes", 0) for leaf in jax.tree.leaves(values))
+    check_device_memory(data + working, f"the data, and the tables of {chains} chain(s)", "chains or the clusters")
 
 
 def _tables(mixture: Mixture, values: Any, sizes: Sequence[int]) -> dict[str, int]:
