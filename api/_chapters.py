@@ -18,7 +18,7 @@ from stickzoo.data import (
     file_stems,
     naming,
     notify,
-    replacing,
+    redrafting,
     seconds_to_say,
 )
 
@@ -27,6 +27,7 @@ from ._output import check_destination
 # YouTube shows no chapters at all unless they keep these rules.
 _SHORTEST = 10
 _FEWEST = 3
+NEED_TIMES = "chapters need times: give captions, or a table with a start for every sentence"
 
 
 class Chapter(NamedTuple):
@@ -121,21 +122,34 @@ class Destination:
                 f"a file of chapters is for one recording, but there are {count} transcripts; for a file each, "
                 f"name a folder: --chapters chapters/ --chapter-format {self.ending[1:]}"
             )
-        untimed = _untimed(sentences)
-        if len(untimed) == sentences["transcript"].nunique():
-            raise InputError("chapters need times: give captions, or a table with a start for every sentence")
-        if untimed:
-            notify(f"{len(untimed)} transcript(s) lack times and get no chapters, such as {untimed[0]!r}")
+        if len(_untimed(sentences)) == sentences["transcript"].nunique():
+            raise InputError(NEED_TIMES)
+        notice_untimed(sentences)
 
-    def write(self, sentences: pd.DataFrame, stories: pd.DataFrame) -> None:
+    def write(
+        self, sentences: pd.DataFrame, stories: pd.DataFrame, is_taken: Callable[[str], bool] = lambda _: False
+    ) -> dict[str, str]:
+        """Gives the stem that each recording got. That is none which `is_taken` by an earlier call."""
+        if "start" not in sentences:
+            return {}
         timed = _with_ends(stories, sentences)[~stories["transcript"].isin(_untimed(sentences))]
         recordings = dict(list(timed.groupby("transcript", sort=False)))
         if self.is_folder:
             self.path.mkdir(exist_ok=True)
-        for stem, recording in zip(file_stems(list(recordings)), recordings.values(), strict=True):
-            path = self.path / f"{stem}{CHAPTERS}{self.ending}" if self.is_folder else self.path
-            with naming(path), replacing(path) as draft:
+        stems = dict(zip(recordings, file_stems(list(recordings), is_taken), strict=True))
+        for name, recording in recordings.items():
+            path = self.file(stems[name])
+            with naming(path), redrafting(path) as draft:
                 draft.write_text(_FORMATS[self.ending](recording), encoding="utf-8", newline="\n")
+        return stems
+
+    def file(self, stem: str) -> Path:
+        return self.path / f"{stem}{CHAPTERS}{self.ending}" if self.is_folder else self.path
+
+
+def notice_untimed(sentences: pd.DataFrame) -> None:
+    if untimed := _untimed(sentences):
+        notify(f"{len(untimed)} transcript(s) lack times and get no chapters, such as {untimed[0]!r}")
 
 
 def _chapters(stories: pd.DataFrame) -> list[Chapter]:

@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from io import TextIOWrapper
 from pathlib import Path
@@ -9,41 +10,29 @@ from typing import Annotated
 
 import typer
 
-from . import _cli_results, _cli_transcripts
+from . import _cli_label, _cli_results, _cli_transcripts
 from ._interrupts import prompt_interrupts
 from ._options import (
-    AtTurns,
-    Boundaries,
     Categories,
-    ChapterFormat,
-    Chapters,
     Checkpoint,
     Device,
     Encoding,
-    Files,
     Groups,
     KeepWords,
     Language,
     MaxDf,
-    MaxLength,
     MinDf,
-    MinLength,
     Order,
     Phrases,
     Saved,
     Seed,
     StopWords,
-    Stories,
-    StoryLength,
     Text,
     Values,
-    boundaries_in,
-    columns_named,
     listed,
     named_columns,
     plain_messages,
     prepare_jax,
-    stories_in,
     with_vocabulary,
     word_lists,
 )
@@ -295,65 +284,7 @@ def compare(
         deliver_comparison(compare(chosen, data, folds=folds, seed=seed, **common), out)
 
 
-@app.command()
-def label(
-    fit: Saved,
-    files: Files = None,
-    groups: Groups = None,
-    order: Order = None,
-    values: Values = None,
-    text: Text = None,
-    encoding: Encoding = "utf-8",
-    device: Device = None,
-    out: Annotated[Path | None, typer.Option(help="Write every row to a .csv, .json or .html file.")] = None,
-    chapters: Chapters = None,
-    chapter_format: ChapterFormat = None,
-    stories: Stories = None,
-    story_length: StoryLength = None,
-    min_length: MinLength = None,
-    max_length: MaxLength = None,
-    at_turns: AtTurns = False,
-    boundaries: Boundaries = None,
-) -> None:
-    """Label new data with a saved fit, or with no FILE its own. Columns are by default those that were fitted."""
-    with plain_messages():
-        from stickzoo.data import InputError, Transcripts, read_like, read_transcripts
-
-        from ._chapters import Destination
-        from ._output import check_destination, deliver, deliver_labels
-
-        check_destination(out, files or [])
-        chapter_files = Destination.of(chapters, chapter_format, files or [])
-        prepare_jax(device)
-        from stickzoo.models import Constraints, labelled, load
-
-        saved = load(fit)
-        new = read_like(saved.data, files, named_columns(groups, order, values, text), encoding) if files else None
-        lengths = story_length, min_length, max_length, at_turns
-        if not saved._cuts_transcripts:
-            if chapter_files is not None or any((stories, *lengths, boundaries)):
-                raise InputError(
-                    "chapters and their limits need a fit that `stickzoo segment` or `stickzoo teach` saved"
-                )
-            deliver_labels(saved, saved.labels(new), out)
-            return
-        if new is not None and saved.data._embedder:
-            new = new.with_vectors(saved.data._embedder, device=device)
-        columns = columns_named(stories, boundaries)
-        if columns and not files:
-            raise InputError(f"name the table that has the column {columns[0]!r}")
-        language = saved.data.language or "none"
-        table = (
-            read_transcripts(files or [], language, encoding, columns)
-            if columns
-            else Transcripts.of(new or saved.data).sentences()
-        )
-        constraints = Constraints(stories_in(table, stories), *lengths, boundaries_in(table, boundaries, encoding))
-        found = labelled(saved, new, constraints)
-        if chapter_files is not None:
-            chapter_files.check(found.sentences)
-            chapter_files.write(found.sentences, found.stories)
-        deliver(found.sentences, found.stories, out)
+app.command()(_cli_label.label)
 
 
 @app.command()
@@ -388,6 +319,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, TextIOWrapper) and not stream.isatty():  # where Windows would use its old code page
             stream.reconfigure(encoding="utf-8", errors="replace")
+    # JAX would take three quarters of a GPU at once, however small the fit.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     # Importing and tracing make many objects that last. Searching them for cycles, and again at exit, takes a second.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

@@ -3,13 +3,13 @@
 import json
 import re
 import sys
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from stickzoo.data import InputError, Reading, check_writable, joined, list_files, replacing
+from stickzoo.data import InputError, Reading, check_writable, joined, list_files, redrafting, replacing
 
 from ._report import clusters_report, comparison_report, report, track_report
 from ._terminal import printable, show_reading, show_stories, show_tracks
@@ -27,7 +27,7 @@ _FORMULA = re.compile(rf'^(?=\s*{_SIGN})|(?<=[;\n])(?=[\s"]*{_SIGN})')
 _PREVIEW = 5  # sentences
 
 
-def _csv(rows: pd.DataFrame, shown: Callable[[str], str] = str) -> str:
+def _csv(rows: pd.DataFrame, shown: Callable[[str], str] = str, header: bool = True) -> str:
     def guarded(cell: object, formula: re.Pattern[str] = _FORMULA) -> object:
         # An apostrophe keeps a formula text.
         # The csv module does not always quote a carriage return, after which a new row would begin.
@@ -37,7 +37,8 @@ def _csv(rows: pd.DataFrame, shown: Callable[[str], str] = str) -> str:
         formula = _FORMULA_IN_FIRST_COLUMN if cells.name == rows.columns[0] else _FORMULA
         return cells if pd.api.types.is_numeric_dtype(cells) else cells.map(lambda cell: guarded(cell, formula))
 
-    return str(rows.apply(guarded_column).rename(columns=guarded).to_csv(index=False, lineterminator="\n"))
+    safe = rows.apply(guarded_column).rename(columns=guarded)
+    return str(safe.to_csv(index=False, header=header, lineterminator="\n"))
 
 
 def _csv_file(rows: pd.DataFrame) -> str:
@@ -47,8 +48,15 @@ def _csv_file(rows: pd.DataFrame) -> str:
 
 
 def _json(rows: pd.DataFrame) -> str:
-    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
-    return "[\n" + ",\n".join(json.dumps(row, ensure_ascii=False) for row in records) + "\n]\n"
+    return "".join(_json_pieces([rows]))
+
+
+def _json_pieces(chunks: Iterable[pd.DataFrame]) -> Iterator[str]:
+    yield "[\n"
+    for number, rows in enumerate(chunks):
+        records = rows.astype(object).where(rows.notna(), None).to_dict("records")
+        yield ",\n" * bool(number) + ",\n".join(json.dumps(row, ensure_ascii=False) for row in records)
+    yield "\n]\n"
 
 
 _FORMATS = (".csv", ".json", ".html")
@@ -72,15 +80,36 @@ def deliver_readings(readings: Sequence[Reading], out: Path | None) -> None:
         show_reading(reading, None if out is None else _PREVIEW)
 
 
+def sentence_rows(labels: pd.DataFrame) -> pd.DataFrame:
+    return labels.filter(_COLUMNS).round({"boundary": 4})
+
+
+def label_rows(labels: pd.DataFrame) -> pd.DataFrame:
+    return labels.round({name: 4 for name in labels if name.startswith("probability")})
+
+
+def deliver_chunks(chunks: Iterable[pd.DataFrame], is_ascii: bool, out: Path | None) -> None:
+    """A table that is too long to hold, as CSV or JSON to a file, or else as CSV to standard output."""
+    shown = printable if out is None else str
+    csv = (_csv(rows, shown, header=not number) for number, rows in enumerate(chunks))
+    if out is None:
+        sys.stdout.writelines(csv)
+        return
+    is_csv = out.suffix.lower() == ".csv"
+    encoding = "utf-8-sig" if is_csv and not is_ascii else "utf-8"
+    with redrafting(out) as draft, draft.open("w", encoding=encoding) as file:
+        file.writelines(csv if is_csv else _json_pieces(chunks))
+
+
 def deliver(labels: pd.DataFrame, stories: pd.DataFrame, out: Path | None) -> None:
     if out is not None:
-        _write(out, labels.filter(_COLUMNS).round({"boundary": 4}), lambda rows: report(rows, stories))
+        _write(out, sentence_rows(labels), lambda rows: report(rows, stories))
     show_stories(stories)
 
 
 def deliver_labels(fit: "Fit", labels: pd.DataFrame, out: Path | None) -> None:
     """To a file, or else as CSV to standard output."""
-    rows = labels.round({name: 4 for name in labels if name.startswith("probability")})
+    rows = label_rows(labels)
     if out is not None:
         _write(out, rows, lambda rows: clusters_report(fit, rows))
     else:

@@ -9,19 +9,20 @@ from .chaptered import (
     chaptered_table,
     stories_at,
 )
+from .collection import Collection, Entry, digest_of
 from .cues import Speech
 from .durations import sentence_at, typed_seconds
 from .epochs import positions
-from .errors import InputError, Interrupted, Notice, NotSettled, notify
+from .errors import SUBJECT, InputError, Interrupted, Notice, NotSettled, notify
 from .events import read_epochs
 from .files import read
 from .grouped import Grouped, has_own_index
-from .known_boundaries import boundaries_in_column, boundaries_in_files, names_chapters, names_column
+from .known_boundaries import ChapterFolder, boundaries_in_column, boundaries_in_files, names_chapters, names_column
 from .paths import CHAPTERS, EXAMPLE, EXAMPLE_CATEGORIES, list_files, naming, read_text
 from .recordings import Reading, read_transcripts, readings
 from .sentence_tables import from_frame as table_of_sentences
 from .sentence_tables import joined
-from .sources import Texts, as_counts, as_grouped, as_points, read_like, with_words_like
+from .sources import Texts, as_counts, as_grouped, as_points, read_like, reads_transcripts, with_words_like
 from .speech import clock, seconds_to_say
 from .subsets import as_one_sequence, subset, units_of, without_tokens, without_unused_words
 from .table_files import read_keyed
@@ -32,12 +33,16 @@ from .text.phrases import Phrase, key_phrases
 from .text.words import content_words, opening_words
 from .transcripts import Transcripts
 from .view import View
-from .writing import check_writable, replacing
+from .writing import check_writable, redrafting, replacing
 
 __all__ = [
     "CHAPTERS",
     "EXAMPLE",
     "EXAMPLE_CATEGORIES",
+    "SUBJECT",
+    "ChapterFolder",
+    "Collection",
+    "Entry",
     "Grouped",
     "InputError",
     "Interrupted",
@@ -66,6 +71,7 @@ __all__ = [
     "check_writable",
     "clock",
     "content_words",
+    "digest_of",
     "file_stems",
     "find_column",
     "from_archive",
@@ -88,6 +94,8 @@ __all__ = [
     "read_text",
     "read_transcripts",
     "readings",
+    "reads_transcripts",
+    "redrafting",
     "replacing",
     "seconds_to_say",
     "sentence_at",

@@ -1,7 +1,6 @@
 """Which files hold chapters, and which transcript each belongs to."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +33,21 @@ def chapter_files(sources: Sequence[Path], encoding: str) -> list[Path]:
 
 def without_chapters(paths: Sequence[Path], encoding: str) -> list[Path]:
     """Files of chapters beside their transcripts are no transcripts themselves."""
-    stems = Counter((path.parent, recording_of(path).partition(".")[0]) for path in paths)
-    shared = [path for path in paths if stems[path.parent, recording_of(path).partition(".")[0]] > 1]
-    chapters = {path for path in shared if holds_chapters(path, encoding)}
-    transcripts = [path for path in shared if path not in chapters]
+    dropped = {path for kin in namesakes(paths) for path in _chapters_among(kin, encoding)}
+    return [path for path in paths if path not in dropped]
+
+
+def namesakes(paths: Sequence[Path]) -> list[list[Path]]:
+    """The sets of files that may belong to one recording: those of a folder whose names agree up to a full stop."""
+    found = dict[tuple[str, str], list[Path]]()
+    for path in paths:
+        found.setdefault((str(path.parent), recording_of(path).partition(".")[0]), []).append(path)
+    return [kin for kin in found.values() if len(kin) > 1]
+
+
+def _chapters_among(kin: Sequence[Path], encoding: str) -> set[Path]:
+    chapters = {path for path in kin if holds_chapters(path, encoding)}
+    transcripts = [path for path in kin if path not in chapters]
     dropped = set()
     for path in sorted(chapters):
         sizes = [other.stat().st_size for other in transcripts if other.is_file() and are_side_by_side(other, path)]
@@ -46,17 +56,17 @@ def without_chapters(paths: Sequence[Path], encoding: str) -> list[Path]:
         elif sizes and 2 * path.stat().st_size < min(sizes):  # else it is the same sparse speech in another format
             notify(f"{path} is taken for its recording's chapters, and not read as speech")
             dropped.add(path)
-    return [path for path in paths if path not in dropped]
+    return dropped
 
 
-def file_stems(transcripts: Sequence[Any]) -> list[str]:
-    """Names that any system takes for files, and that differ in more than letter case."""
+def file_stems(transcripts: Sequence[Any], is_taken: Callable[[str], bool] = lambda _: False) -> list[str]:
+    """Names that any system takes for files. They differ in more than letter case, also from any that `is_taken`."""
     stems = []
     taken = set[str]()
     for transcript in transcripts:
         stem = plain = _UNFIT_FOR_NAME.sub("_", str(transcript))[:60]
         repeat = 1
-        while stem.casefold() in taken:
+        while stem.casefold() in taken or is_taken(stem):
             repeat += 1
             stem = f"{plain}-{repeat}"
         stems.append(stem)

@@ -2,7 +2,8 @@
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
 
@@ -31,7 +32,29 @@ def read_delimited(content: str, columns: Sequence[str]) -> tuple[pd.DataFrame, 
     """The table under the header that names `columns`, and the decimal mark that is usual beside its separator."""
     header, separator = _layout(content, columns)
     header.check()
-    rows = _tabbed_rows(content, header.number) if separator == "\t" else _rows(content, separator, header.number)
+    rows = list(_all_rows(lambda: io.StringIO(content), separator, header.number))
+    return _checked_table(header, separator, rows, columns)
+
+
+def delimited_chunks(
+    lines: Callable[[], Iterator[str]], columns: Sequence[str], size: int
+) -> Iterator[tuple[pd.DataFrame, str]]:
+    """As `read_delimited`, about `size` characters at a time. Each call of `lines` starts at the top."""
+    header, separator = _layout("".join(islice(lines(), HEADER_WITHIN + 10)), columns)
+    header.check()
+    rows = []
+    held = 0
+    for row in _all_rows(lines, separator, header.number):
+        rows.append(row)
+        held += sum(map(len, row[1]))
+        if held >= size:
+            yield _checked_table(header, separator, rows, columns)
+            rows = []
+            held = 0
+    yield _checked_table(header, separator, rows, columns)
+
+
+def _checked_table(header: Header, separator: str, rows: list[Row], columns: Sequence[str]) -> tuple[pd.DataFrame, str]:
     _check_quotation_marks(rows, separator)
     for line, cells in rows:
         if any(cells[len(header.cells) :]):
@@ -71,17 +94,19 @@ def _openings(lines: list[str], separator: str) -> Iterator[Row]:
         yield start + 1, [cell.strip() for cell in cells]
 
 
-def _tabbed_rows(content: str, first: int) -> list[Row]:
+def _all_rows(lines: Callable[[], Iterator[str]], separator: str, first: int) -> Iterator[Row]:
+    return _rows(lines(), separator, first, quoted=separator != "\t" or _are_tabs_quoted(lines, first))
+
+
+def _are_tabs_quoted(lines: Callable[[], Iterator[str]], first: int) -> bool:
     """Many programs write tabs without quoting, so that a quotation mark is only text."""
-    unquoted = _rows(content, "\t", first, quoted=False)
-    are_even = len({len(cells) for _, cells in unquoted if any(cells)}) == 1
+    widths = Counter(len(cells) * any(cells) for _, cells in _rows(lines(), "\t", first, quoted=False))
+    if len(widths.keys() - {0}) != 1:
+        return True
     try:
-        quoted = _rows(content, "\t", first)
+        return sum(1 for _ in _rows(lines(), "\t", first, quoted=True)) >= widths.total()
     except InputError:
-        if not are_even:
-            raise
-        return unquoted
-    return unquoted if are_even and len(quoted) < len(unquoted) else quoted
+        return False
 
 
 def _check_quotation_marks(rows: list[Row], separator: str) -> None:
@@ -98,21 +123,19 @@ def _check_quotation_marks(rows: list[Row], separator: str) -> None:
                     )
 
 
-def _rows(content: str, separator: str, first: int, quoted: bool = True) -> list[Row]:
-    lines = islice(io.StringIO(content), first - 1, None)
+def _rows(lines: Iterable[str], separator: str, first: int, quoted: bool) -> Iterator[Row]:
+    below = islice(lines, first - 1, None)
     reader = csv.reader(
-        lines, delimiter=separator, skipinitialspace=True, strict=True, quotechar='"' if quoted else None
+        below, delimiter=separator, skipinitialspace=True, strict=True, quotechar='"' if quoted else None
     )
-    rows = []
     line = first
     try:
         with _long_cells():
             for cells in reader:
-                rows.append((line, [cell.strip() for cell in cells]))
+                yield line, [cell.strip() for cell in cells]
                 line = first + reader.line_num
     except csv.Error as error:
         raise InputError(f"line {line} cannot be read ({error}); check its quotation marks") from error
-    return rows
 
 
 @contextmanager

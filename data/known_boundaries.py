@@ -1,12 +1,14 @@
 """Boundaries that a user wants kept, from files of chapters or from a table's column."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from .chapter_files import Chapter, recording_of, stems_of
 from .chapter_pairs import chapter_files, file_stems, paired
 from .chaptered import stories_at
 from .errors import InputError, notify
@@ -35,6 +37,30 @@ def boundaries_in_files(source: Any, sentences: pd.DataFrame, encoding: str = "u
     if not chapters:
         example = f"{file_stems(list(each))[0]}{CHAPTERS}.txt"
         raise InputError(f"{path}: no chapters go by a transcript's name; give a folder with such as {example}")
+    return _boundaries(each, chapters)
+
+
+class ChapterFolder:
+    """A folder of chapters, listed once, for transcripts that come a few at a time."""
+
+    def __init__(self, folder: Path, encoding: str) -> None:
+        self.files = chapter_files([folder], encoding)
+        self._encoding = encoding
+        self._by_recording = dict[str, list[Path]]()
+        for path in self.files:
+            self._by_recording.setdefault(recording_of(path), []).append(path)
+
+    def boundaries(self, sentences: pd.DataFrame) -> dict[str, list[int]]:
+        """As `boundaries_in_files`, but none of these transcripts need have a file."""
+        each = dict(list(sentences.groupby("transcript", sort=False)))
+        return _boundaries(each, paired(self.files_for(list(each)), dict.fromkeys(each), [], self._encoding))
+
+    def files_for(self, names: Sequence[str]) -> list[Path]:
+        stems = {stem for name in (*names, *file_stems(names)) for stem in stems_of(name)}
+        return sorted(path for stem in stems for path in self._by_recording.get(stem, ()))
+
+
+def _boundaries(each: dict[Any, pd.DataFrame], chapters: dict[Any, list[Chapter]]) -> dict[str, list[int]]:
     if lacking := [name for name in each if name not in chapters]:
         notify(f"{len(lacking)} transcript(s) have no file of chapters, such as {lacking[0]!r}")
     return {str(name): _starts(stories_at(each[name], own)) for name, own in chapters.items()}

@@ -33,21 +33,26 @@ _UNREAD = {
 
 
 def read_text(path: Path, encoding: str) -> str:
+    content = "".join(read_lines(path, encoding))
+    if not content.strip():
+        raise InputError("the file is empty")
+    return content
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[str]:
     if advice := _UNREAD.get(path.suffix.lower()):
         raise InputError(f"{path.suffix} files are not read; {advice}")
     advice = "save it as that, or name its encoding, such as cp1252 or utf-16"
     try:
-        content = path.read_text(encoding=encoding).removeprefix("\N{BYTE ORDER MARK}")
+        with path.open(encoding=encoding) as file:
+            for number, line in enumerate(file, 1):
+                if "\0" in line:
+                    raise InputError(f"line {number} has a NUL character, so it is not {encoding} text; {advice}")
+                yield line.removeprefix("\N{BYTE ORDER MARK}") if number == 1 else line
     except UnicodeError as error:
         raise InputError(f"it is not {encoding} text; {advice}") from error
     except LookupError as error:
         raise InputError(f"there is no encoding {encoding!r}") from error
-    if "\0" in content:
-        line = content.count("\n", 0, content.index("\0")) + 1
-        raise InputError(f"line {line} has a NUL character, so it is not {encoding} text; {advice}")
-    if not content.strip():
-        raise InputError("the file is empty")
-    return content
 
 
 @contextmanager

@@ -54,9 +54,8 @@ def readings(
     language = language_code(language)
     found = []
     for path in without_chapters(checked_files(sources, SUFFIXES), encoding):
-        with naming(path):
-            found.append(Reading(path, *_read(path, language, encoding, columns, optional)))
-    found = _without_twins(found, named=set(map(Path, sources)) if are_named else set())
+        found.append(reading_of(path, language, encoding, columns, optional))
+    found = without_twins(found, named=set(map(Path, sources)) if are_named else set())
 
     homes = dict[str, Path]()
     for (path, _, sentences), name in zip(found, short_names([reading.path for reading in found]), strict=True):
@@ -65,6 +64,13 @@ def readings(
             if homes.setdefault(transcript, path) != path:
                 raise InputError(f"{path}: transcript {transcript!r} is also in {homes[transcript]}; rename one")
     return found
+
+
+def reading_of(
+    path: Path, language: str, encoding: str, columns: Sequence[str] = (), optional: Sequence[str] = ()
+) -> Reading:
+    with naming(path):
+        return Reading(path, *_read(path, language, encoding, columns, optional))
 
 
 def _read(
@@ -114,7 +120,7 @@ def _table(
     return sentence_tables.from_file(found, language, columns, optional)
 
 
-def _without_twins(found: list[Reading], named: set[Path]) -> list[Reading]:
+def without_twins(found: list[Reading], named: set[Path]) -> list[Reading]:
     """Recognisers write each recording in several formats, under one stem. Keep the one that says most."""
     by_stem = dict[Path, list[Reading]]()
     for reading in found:

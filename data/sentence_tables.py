@@ -21,8 +21,13 @@ _NAMES_RECORDING = regex.compile(
 )
 
 
-def from_file(found: Table, language: str, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """A table without the column `transcript` is one, with an empty name. The further columns are passed on."""
+def from_file(
+    found: Table, language: str, columns: Sequence[str], optional: Sequence[str] = (), may_split: bool = True
+) -> pd.DataFrame:
+    """A table without the column `transcript` is one, with an empty name. The further columns are passed on.
+
+    Unless it `may_split`, its rows are sentences even if each is of another transcript, as in a part of a table.
+    """
     ids = ["transcript"] if find_column(found.cells.columns, "transcript") is not None else []
     table = selected(found, [*ids, "text", *columns], ids, [*DETAILS, *optional])
     if not ids:
@@ -34,7 +39,7 @@ def from_file(found: Table, language: str, columns: Sequence[str], optional: Seq
     if (silent := ~(table["text"] != "").groupby(table["transcript"]).transform("any")).any():
         row = silent.idxmax()
         notify(f"{where(table, row)} is in {table['transcript'][row]!r}, which has no text")
-    return _by_sentence(table, language, _are_clocks(found.cells))
+    return _by_sentence(table, language, _are_clocks(found.cells), may_split)
 
 
 def from_frame(frame: pd.DataFrame, language: str, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -79,9 +84,9 @@ def sentences_of(text: str, language: str) -> list[Turn]:
     return sentences_in(document if document.text or layout_of(document) else plain(text), language)[1]
 
 
-def _by_sentence(table: pd.DataFrame, language: str, are_clocks: bool) -> pd.DataFrame:
+def _by_sentence(table: pd.DataFrame, language: str, are_clocks: bool, may_split: bool = True) -> pd.DataFrame:
     table = _with_checked_rows(table.reset_index(drop=True), are_clocks)
-    if table["transcript"].is_unique:
+    if may_split and table["transcript"].is_unique:
         return _split(table, language)
     if 2 * sum(len(text) > LONGEST and count_words(text) > LONGEST for text in table["text"]) > len(table):
         notify(
@@ -123,7 +128,10 @@ def _split(table: pd.DataFrame, language: str) -> pd.DataFrame:
 
 def _turns(table: pd.DataFrame) -> list[Turn]:
     given = [name for name in Turn._fields if name in table]
-    return [Turn(**dict(zip(given, row, strict=True))) for row in zip(*(table[name] for name in given), strict=True)]
+    return [
+        Turn(**dict(zip(given, row, strict=True)))
+        for row in zip(*(table[name].tolist() for name in given), strict=True)
+    ]
 
 
 def _are_clocks(cells: pd.DataFrame) -> bool:

@@ -106,12 +106,21 @@ def read_like(
     if "epochs" in wanted and not columns:
         return _epochs_like(sources, wanted["epochs"], language=language, encoding=encoding)
     wanted = {name: x for name, x in wanted.items() if name != "epochs"} | dict(columns)
-    are_tables = all(Path(source).suffix.lower() in TABLES for source in sources)
-    if wanted == _TRANSCRIPTS and (_is_by_sentence(fitted) or not are_tables):
-        wanted = {}  # transcripts may come in any kind of file
+    if reads_transcripts(fitted, sources, columns):
+        wanted = {}  # they may come in any kind of file
     if fitted.vocabulary is None and "values" not in wanted:
         raise InputError("the fit is of unnamed values, so name the file's columns of values and of groups")
     return read(sources, **wanted, language=language, encoding=encoding)
+
+
+def reads_transcripts(fitted: Grouped, sources: Sequence[Source], columns: Mapping[str, Any]) -> bool:
+    """Whether `read_like` takes these files as transcripts, and not as tables with named columns."""
+    own = {name: x for name, x in (fitted._columns or {}).items() if x}
+    if fitted.vocabulary is None or ("epochs" in own and not columns):
+        return False
+    wanted = {name: x for name, x in own.items() if name != "epochs"} | dict(columns)
+    are_tables = all(Path(source).suffix.lower() in TABLES for source in sources)
+    return not wanted or (wanted == _TRANSCRIPTS and (_is_by_sentence(fitted) or not are_tables))
 
 
 def _is_by_sentence(fitted: Grouped) -> bool:

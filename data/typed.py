@@ -3,9 +3,10 @@
 import datetime
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pandas as pd
 
@@ -14,20 +15,39 @@ from .tables import plain_name
 
 
 def read_parquet(path: Path) -> pd.DataFrame:
+    with _parquet_file(path) as file:
+        return _numbered(pd.read_parquet(file, engine="pyarrow", dtype_backend="numpy_nullable"), 1)
+
+
+def parquet_chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
+    with _parquet_file(path) as file:
+        from pyarrow.parquet import ParquetFile  # type: ignore[import-untyped]
+
+        first = 1
+        for batch in ParquetFile(file, buffer_size=2**20, pre_buffer=False).iter_batches(rows):
+            yield _numbered(batch.to_pandas(integer_object_nulls=True), first)
+            first += len(batch)
+
+
+@contextmanager
+def _parquet_file(path: Path) -> Iterator[BinaryIO]:
     try:
         import pyarrow  # type: ignore[import-untyped]
     except ImportError as error:
         raise InputError("Parquet needs an extra: pip install 'stickzoo[parquet]'") from error
     with path.open("rb") as file:
         try:
-            table = pd.read_parquet(file, engine="pyarrow", dtype_backend="numpy_nullable")
+            yield file
         except (pyarrow.ArrowException, KeyError, OSError, TypeError, ValueError) as error:
             raise InputError(f"it is not Parquet, or is damaged ({error})") from error
+
+
+def _numbered(table: pd.DataFrame, first: int) -> pd.DataFrame:
     table = table.reset_index([name for name in table.index.names if name is not None and name not in table])
-    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="row"))
+    return table.set_axis(pd.RangeIndex(first, first + len(table), name="row"))
 
 
-def read_records(content: str) -> pd.DataFrame:
+def read_records(content: str, first_line: int = 1) -> pd.DataFrame:
     """JSON Lines, or a JSON list of objects. A nested field is a column such as `user.name`."""
     if content.lstrip().startswith("["):
         unit = "record"
@@ -35,7 +55,7 @@ def read_records(content: str) -> pd.DataFrame:
     elif content.lstrip().partition("\n")[0].strip() == "{":
         raise InputError("it is one JSON object; a table is a list of objects, or has one on each line")
     else:
-        lines = enumerate(content.split("\n"), 1)
+        lines = enumerate(content.split("\n"), first_line)
         unit = "line"
         records = {number: parse_json(line, number) for number, line in lines if line.strip()}
     rows = []

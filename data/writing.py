@@ -1,5 +1,6 @@
 """Write a file whole or not at all."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -25,6 +26,22 @@ def replacing(path: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=path.parent, prefix=".stickzoo-") as folder:
         draft = Path(folder) / path.name
         yield draft
-        with draft.open("r+b") as file:
-            os.fsync(file)  # a full disk may show only now
-        draft.replace(path)
+        _put_in_place(draft, path)
+
+
+@contextmanager
+def redrafting(path: Path) -> Iterator[Path]:
+    """As `replacing`, but always under one name, so that a second try clears up after one that was killed."""
+    check_writable(path)
+    draft = path.with_name(f".stickzoo-{hashlib.sha256(os.fsencode(path.name)).hexdigest()[:16]}")
+    try:
+        yield draft
+        _put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file)  # a full disk may show only now
+    draft.replace(path)

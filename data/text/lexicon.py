@@ -1,5 +1,6 @@
 """Which words of a text count, and under which stems. A fit keeps its lexicon, to read new text alike."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from .scripts import UNSPACED
 
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{UNSPACED}]]"
 _WORD = regex.compile(rf"([[{UNSPACED}]--\p{{P}}]+)|({_LETTER}+(?:'{_LETTER}+)*)", regex.V1)
+_ASCII_WORD = re.compile(r"[a-z0-9]+(?:'[a-z0-9]+)*")  # the same for such text, and quicker
 _GRAPHEME = regex.compile(r"\X")
 _GRAMMAR = regex.compile(r"\p{Hiragana}+")  # Japanese writes its particles and endings so
 _ELISION = regex.compile(r"^(?:\p{L}|\p{L}*qu|\p{L}+ll|un|anch|quest)'")  # l'état, jusqu'ici, dell'anno
@@ -183,8 +185,10 @@ def _is_shouted(text: str) -> bool:
 
 
 def _split(text: str) -> list[str]:
+    if (folded := _folded(text)).isascii():
+        return _ASCII_WORD.findall(folded)
     words: list[str] = []
-    for run, word in _WORD.findall(_folded(text)):
+    for run, word in _WORD.findall(folded):
         if word:
             words.append(word)
         else:

@@ -29,7 +29,7 @@ def unescaped(text: str) -> str:
         is_known = found[1] is None or f"{found[1]};" in html5
         return html.unescape(found[0]) if is_known else str(found[0])
 
-    return str(_REFERENCE.sub(character, text))
+    return str(_REFERENCE.sub(character, text)) if "&" in text else text
 
 
 def without_markup(text: str) -> str:

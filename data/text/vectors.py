@@ -1,6 +1,8 @@
 """Sentence embeddings, from the optional extra."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from jaxtyping import Float
@@ -25,10 +27,16 @@ def embedded(texts: Sequence[str], model: str, device: str | None = None) -> Flo
         raise InputError("sentence vectors need an extra: pip install 'stickzoo[vectors]'") from error
     placement = {} if device is None else {"device": _torch_device(device.lower())}
     try:
-        encoder = SentenceTransformer(model, **placement)
+        encoder = _loaded(SentenceTransformer, model, **placement)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot load the embedding model {model!r}: {str(error).splitlines()[0]}") from error
     return np.asarray(encoder.encode(list(texts), normalize_embeddings=True, show_progress_bar=False), np.float32)
+
+
+@lru_cache(maxsize=1)
+def _loaded(load: Callable[..., Any], model: str, **placement: str) -> Any:
+    """An archive is embedded a few transcripts at a time, and loading takes longer than those."""
+    return load(model, **placement)
 
 
 def _torch_device(device: str) -> str:

@@ -414,6 +414,14 @@ class Fit:
         vars(self)["_posterior"] = posterior
         return self
 
+    @property
+    def _labels_transcripts_apart(self) -> bool:
+        """Whether a new transcript gets the same labels, whichever others come with it."""
+        if not isinstance(self._posterior, HierarchicalPosterior):
+            return self._cuts_transcripts
+        *inner, outermost = self._posterior.problem.structure.layers
+        return not (inner and outermost.dynamics)
+
     def _announced(self) -> Self:
         """Warn of whatever limits a new fit."""
         for notice in self._posterior.notices():

@@ -52,8 +52,13 @@ class ChapterPosterior:
         """The sentences in input order, and the stories, under any `constraints` in place of the model's own."""
         text, answer, one_story, *_ = self._decoded(new, constraints)
         sentences = tables.sentence_table(text, answer, [0], recurring=False)
-        stories = tables.story_table(text, answer, sentences)
+        stories = tables.story_table(text, answer, sentences, apart=new is not None)
         return tables.at_level(text, sentences, 2), stories.assign(one_story=one_story[text.transcript[answer.starts]])
+
+    def sentences(self, new: Texts, constraints: Constraints) -> pd.DataFrame:
+        """The first of the `tables`, without the work of finding titles."""
+        text, answer, *_ = self._decoded(new, constraints)
+        return tables.at_level(text, tables.sentence_table(text, answer, [0], recurring=False), 2)
 
     def topics(self) -> pd.DataFrame:
         """Each story's words, smoothed towards those of all the transcripts."""

@@ -67,17 +67,28 @@ class StoryPosterior:
         return tables.at_level(text, tables.sentence_table(text, answer, self.names, self.recurring), level)
 
     def segments(self, new: Texts | None) -> pd.DataFrame:
-        text, answer, *_ = self._decoded(new)
-        return tables.story_table(text, answer, tables.sentence_table(text, answer, self.names, self.recurring))
+        return self.tables(new, Constraints())[1]
 
     def tables(self, new: Texts | None, constraints: Constraints) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The sentences in input order, and the stories. The `constraints` only choose among the boundaries."""
+        text, answer, *_ = self._under(constraints)._decoded(new)
+        sentences = tables.sentence_table(text, answer, self.names, self.recurring)
+        return tables.at_level(text, sentences, 2), tables.story_table(text, answer, sentences, apart=new is not None)
+
+    def sentences(self, new: Texts, constraints: Constraints) -> pd.DataFrame:
+        """The first of the `tables`, without the work of finding titles."""
+        return self._under(constraints).labels(new, 2)
+
+    @property
+    def last_label(self) -> int:
+        """Stories that the fit does not know take the labels after this."""
+        return int(self._answer.label.max())
+
+    def _under(self, constraints: Constraints) -> "StoryPosterior":
         if constraints.given and self.draws.method == "em":
             ignored = " and ".join(constraints.given)
             notify(f"a fit by EM has only one answer, so {ignored} changed nothing; fit with method='gibbs' for that")
-        text, answer, *_ = (replace(self, constraints=constraints) if constraints.given else self)._decoded(new)
-        sentences = tables.sentence_table(text, answer, self.names, self.recurring)
-        return tables.at_level(text, sentences, 2), tables.story_table(text, answer, sentences)
+        return replace(self, constraints=constraints) if constraints.given else self
 
     def topics(self) -> pd.DataFrame:
         if isinstance(learnt := self._learnt, Explicit):
@@ -260,11 +271,8 @@ class StoryPosterior:
         starts = self._starts(text, [drawn.boundary.mean(0) for drawn in each], counts)
         answer = Answer(*map(np.concatenate, zip(*map(self._decode, each, starts), strict=True)))
         drawn = Labelled(*(np.concatenate(x, axis=1) for x in zip(*each, strict=True)))
-        # Stories that the fit does not know take the labels after its own.
-        known = self._answer.label.max()
-        answer = answer._replace(
-            label=np.where(answer.label < 0, known + np.cumsum(answer.starts & (answer.label < 0)), answer.label)
-        )
+        fresh = self.last_label + np.cumsum(answer.starts & (answer.label < 0))
+        answer = answer._replace(label=np.where(answer.label < 0, fresh, answer.label))
         categories = (drawn.category[..., None] == np.arange(self.problem.categories)).mean(0)
         return _Decoded(text, answer, categories, np.cumsum(drawn.boundary, axis=1))
 

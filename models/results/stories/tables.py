@@ -14,7 +14,7 @@ from stickzoo.inference import check_memory
 from ...problems.running import refusals
 from ..tables import key_words
 from .decoding import Answer, aligned_stories
-from .titles import titles
+from .titles import peers_and_users, titles
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -102,8 +102,10 @@ def _token_table(text: Transcripts, sentences: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def story_table(text: Transcripts, answer: Answer, sentences: pd.DataFrame) -> pd.DataFrame:
+def story_table(text: Transcripts, answer: Answer, sentences: pd.DataFrame, apart: bool = False) -> pd.DataFrame:
+    """Titles and key words tell a story from all the others, or if the transcripts are `apart`, from its own's."""
     story = np.cumsum(answer.starts) - 1
+    circle = text.transcript[answer.starts] * apart
     stories = sentences.groupby(story)
     table = sentences.loc[answer.starts, ["transcript", "story", "category"]].reset_index(drop=True)
     table["first"] = stories["sentence"].first()
@@ -112,20 +114,21 @@ def story_table(text: Transcripts, answer: Answer, sentences: pd.DataFrame) -> p
     for name, how in (("start", "min"), ("end", "max"), ("topic", "first"), ("boundary", "first")):
         if name in sentences:
             table[name] = stories[name].agg(how)
-    table["keywords"] = _key_words(text, story)
+    table["keywords"] = _key_words(text, story, circle)
     if "text" in sentences:
         table["text"] = stories["text"].agg(" ".join)
-    table["title"] = titles(text, story, table["keywords"])
+    table["title"] = titles(text, story, circle, table["keywords"])
     return table
 
 
-def _key_words(text: Transcripts, story: Int[np.ndarray, " sentence"]) -> list[str]:
-    """Words that a story repeats and few other stories use."""
+def _key_words(text: Transcripts, story: Int[np.ndarray, " sentence"], circle: Int[np.ndarray, " story"]) -> list[str]:
+    """Words that a story repeats and few other stories of its circle use."""
     stories = int(story.max()) + 1
     size = max(len(text.vocabulary), 1)
     cells, first, counts = np.unique(story[text.sentence] * size + text.words, return_index=True, return_counts=True)
     owner, word = np.divmod(cells, size)
-    weight = counts * np.log((stories + 1) / np.bincount(word)[word])
+    peers, users = peers_and_users(circle[owner], word, circle)
+    weight = counts * np.log((peers + 1) / users)
     spellings = np.array(text.spellings, dtype=object)[word]
     each = np.split(np.lexsort((first, owner)), np.searchsorted(owner, np.arange(1, stories)))
     return [key_words(weight[cells], list(spellings[cells]), _KEY_WORDS) for cells in each]
@@ -140,6 +143,6 @@ def cluster_table(text: Transcripts, answer: Answer, names: Sequence[int | str])
         "tellings": tellings,
         "sentences": np.bincount(number),
         "share": np.bincount(number[text.sentence], minlength=len(label)) / max(len(text.words), 1),
-        "keywords": _key_words(text, number),
+        "keywords": _key_words(text, number, np.zeros(len(label), int)),
     }
     return pd.DataFrame(columns, pd.Index(label, name="label"))

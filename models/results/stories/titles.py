@@ -24,15 +24,17 @@ _UNSPACED = ("ja", "th", "zh")
 Stems = tuple[str, ...]
 
 
-def titles(text: Transcripts, story: Int[np.ndarray, " sentence"], key_words: Sequence[str]) -> list[str]:
-    """Where there are no phrases to find, a story's first few key words stand in."""
+def titles(
+    text: Transcripts, story: Int[np.ndarray, " sentence"], circle: Int[np.ndarray, " story"], key_words: Sequence[str]
+) -> list[str]:
+    """Each tells a story from the others of its `circle`. Where there are no phrases, its first key words stand in."""
     lexicon = text.data._lexicon
     found = [", ".join(words.split(", ")[:_MOST_PHRASES]) for words in key_words]
     if lexicon is None or lexicon.language in _UNSPACED or text.data._details is None:
         return found
     position = np.arange(len(story)) - np.searchsorted(story, story)
     emphasis = 1 + _OPENING * np.exp(-position / 3)
-    weights = _word_weights(text, story, emphasis)
+    weights = _word_weights(text, story, circle, emphasis)
     for speech in text.speeches:
         phrases = key_phrases(speech.texts, lexicon)
         uses = Counter(phrase.stems for own in phrases for phrase in own)
@@ -45,15 +47,27 @@ def titles(text: Transcripts, story: Int[np.ndarray, " sentence"], key_words: Se
     return found
 
 
+def peers_and_users(
+    own: Int[np.ndarray, " cell"], word: Int[np.ndarray, " cell"], circle: Int[np.ndarray, " story"]
+) -> tuple[Int[np.ndarray, " cell"], Int[np.ndarray, " cell"]]:
+    """For each word of each story: how many stories are in its `own` circle, and how many of those use the word."""
+    _, cell, users = np.unique(own * (word.max(initial=0) + 1) + word, return_inverse=True, return_counts=True)
+    return np.bincount(circle)[own], users[cell]
+
+
 def _word_weights(
-    text: Transcripts, story: Int[np.ndarray, " sentence"], emphasis: Float[np.ndarray, " sentence"]
+    text: Transcripts,
+    story: Int[np.ndarray, " sentence"],
+    circle: Int[np.ndarray, " story"],
+    emphasis: Float[np.ndarray, " sentence"],
 ) -> list[dict[str, float]]:
     """For each story: how much it says a word, by how rare that is in the other stories and in the language."""
     stories = int(story.max()) + 1
     size = max(len(text.vocabulary), 1)
     cells, cell = np.unique(story[text.sentence] * size + text.words, return_inverse=True)
     owner, word = np.divmod(cells, size)
-    weight = np.bincount(cell, emphasis[text.sentence]) * np.log(1 + stories / np.bincount(word)[word])
+    peers, users = peers_and_users(circle[owner], word, circle)
+    weight = np.bincount(cell, emphasis[text.sentence]) * np.log(1 + peers / users)
     if has_frequencies(text.data._lexicon):
         weight *= np.log1p(0.003 / np.maximum(text.general[word], 1e-4))
     found: list[dict[str, float]] = [{} for _ in range(stories)]
