@@ -121,6 +121,14 @@ class _Run:
         ledger = self._ledger
         numbers, stale = ledger.enter(entries)
         if stale:
+            # A slip in typing, or a disk that is not there, must not cost the work of hours.
+            if absent := [entry.path for entry in entries if not entry.path.exists()]:
+                raise InputError(f"{absent[0]}: there is no such file or folder")
+            if not ledger.count() and not ledger.fact("is_delivered"):
+                raise InputError(
+                    f"{path} holds an unfinished run of other files, or of these before they changed; "
+                    "name those to go on, or delete it to start again"
+                )
             notify(f"{stale:,} file(s) have changed, gone or been renamed, so their earlier results are dropped")
         if (chapters := self._chapters) is not None:
             ledger.reopen_unless(lambda stem: chapters.file(stem).exists())

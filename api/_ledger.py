@@ -20,7 +20,7 @@ _SCHEMA = """
     PRAGMA foreign_keys = ON;
     BEGIN EXCLUSIVE;
     CREATE TABLE IF NOT EXISTS facts (key TEXT PRIMARY KEY, value TEXT);
-    CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, entry TEXT UNIQUE, place INT, is_done INT DEFAULT 0);
+    CREATE TABLE IF NOT EXISTS files (id INTEGER PRIMARY KEY, entry TEXT UNIQUE, path TEXT, place INT, is_done INT);
     CREATE TABLE IF NOT EXISTS transcripts (
         name TEXT PRIMARY KEY, file INT REFERENCES files ON DELETE CASCADE,
         columns TEXT, is_ascii INT, stories TEXT, stem TEXT, folded_stem TEXT UNIQUE
@@ -74,9 +74,9 @@ class Ledger:
         self._run("UPDATE files SET place = NULL")
         numbers = []
         for place, (path, name, digest) in enumerate(entries):
-            key = json.dumps([str(path), name, digest])
+            key = json.dumps([name, path.suffix, digest])  # so that a folder may be moved, or spelt otherwise
             self._run("INSERT OR IGNORE INTO files (entry) VALUES (?)", [key])
-            self._run("UPDATE files SET place = ? WHERE entry = ?", [place, key])
+            self._run("UPDATE files SET path = ?, place = ? WHERE entry = ?", [json.dumps(str(path)), place, key])
             numbers.append(self._one("SELECT id FROM files WHERE entry = ?", key))
         stale = self._one("SELECT count(*) FROM files WHERE place IS NULL AND id IN (SELECT file FROM transcripts)")
         self._run("DELETE FROM files WHERE place IS NULL")
@@ -101,8 +101,8 @@ class Ledger:
 
     def claim(self, file: int, name: str) -> str | None:
         """Take the name for this file, or give the path of the one that has it."""
-        if holder := self._one("SELECT entry FROM files JOIN transcripts ON id = file WHERE name = ?", name):
-            return json.loads(holder)[0]
+        if holder := self._one("SELECT path FROM files JOIN transcripts ON id = file WHERE name = ?", name):
+            return json.loads(holder)
         self._run("INSERT INTO transcripts (name, file) VALUES (?, ?)", [name, file])
         return None
 

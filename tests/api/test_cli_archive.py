@@ -178,13 +178,15 @@ def test_an_unfinished_run_is_not_mixed_with_another(labelled):
     assert "unfinished run with another --min-length;" in run(f"{COMMAND} --min-length 3", 2).stderr
     sz.Chapters(min_length=3).fit(rows_of(0)).save("other.nc")
     assert "unfinished run with another fit;" in run(COMMAND.replace("fit.nc", "other.nc"), 2).stderr
+    assert "no such file or folder" in run(COMMAND.replace("talks", "talks/a1.txt tlaks"), 2).stderr
+    assert "unfinished run of other files" in run(COMMAND.replace("talks", "talks/d.csv"), 2).stderr
     with _ledger.opened(Path("out/other.csv.progress"), {}):
         assert "another run is writing" in run("label fit.nc talks --out out/other.csv", 2).stderr
 
     write_prose("talks/a1.txt", 7)
     Path("talks/a2.txt").unlink()
     Path("out/chapters/b.chapters.vtt").unlink()
-    resumed = run(COMMAND)
+    resumed = run(COMMAND.replace("talks", "./out/../talks"))
     assert "2 file(s) have changed" in resumed.stderr
     assert labelled == ["a1", "b", "=B", "C"]
     assert (resumed.stdout, taken()) == at_once(COMMAND)
