@@ -92,10 +92,10 @@ class _Run:
         if self._chapters is not None and not ledger.count("stem"):
             self._close(is_spent=True)
             raise InputError(NEED_TIMES)
-        if self._out is not None and self.faults and not ledger.fact("has_written"):
+        if self._out is not None and self.faults and not ledger.fact("has_kept_earlier"):
             _keep_earlier(self._out)
-        ledger.note("has_written", True)
-        ledger.commit()
+            ledger.note("has_kept_earlier", True)
+            ledger.commit()
         if self._keeps_rows:
             deliver_chunks(ledger.rows(), ledger.is_ascii(), self._out)
         self._close(is_spent=not self.faults)
@@ -121,14 +121,7 @@ class _Run:
         ledger = self._ledger
         numbers, stale = ledger.enter(entries)
         if stale:
-            # A slip in typing, or a disk that is not there, must not cost the work of hours.
-            if absent := [entry.path for entry in entries if not entry.path.exists()]:
-                raise InputError(f"{absent[0]}: there is no such file or folder")
-            if not ledger.count() and not ledger.fact("is_delivered"):
-                raise InputError(
-                    f"{path} holds an unfinished run of other files, or of these before they changed; "
-                    "name those to go on, or delete it to start again"
-                )
+            self._check_meant(entries, path)
             notify(f"{stale:,} file(s) have changed, gone or been renamed, so their earlier results are dropped")
         if (chapters := self._chapters) is not None:
             ledger.reopen_unless(lambda stem: chapters.file(stem).exists())
@@ -136,6 +129,16 @@ class _Run:
             notify(f"going on from {path}, which has {done:,} transcript(s) labelled")
         self._to_list = _LISTED - ledger.count("stories") if self._cuts and not self._lists_all else 0
         return numbers
+
+    def _check_meant(self, entries: Sequence[Entry], path: Path | None) -> None:
+        """Before results are dropped: a slip in typing, or a disk that is not there, must not cost hours of work."""
+        if absent := [entry.path for entry in entries if not entry.path.exists()]:
+            raise InputError(f"{absent[0]}: there is no such file or folder")
+        if not self._ledger.count() and not self._ledger.fact("is_delivered"):
+            raise InputError(
+                f"{path} holds an unfinished run of other files, or of these before they changed; "
+                "name those to go on, or delete it to start again"
+            )
 
     def _unlabelled(
         self, collection: Collection, entries: Sequence[Entry], numbers: Sequence[int], report: Report
@@ -240,7 +243,7 @@ def _check_name(entry: Entry) -> None:
 
 
 def _keep_earlier(out: Path) -> None:
-    """A result with gaps must not be the end of a whole one."""
+    """A result with gaps must not destroy one that may be whole."""
     if out.exists():
         names = (out.with_name(f"{out.name}.earlier-{number}") for number in count(1))
         with redrafting(earlier := next(name for name in names if not name.exists())) as draft:
