@@ -21,10 +21,13 @@ Options = dict[str, Any]
 # rows wrong. It is left only the matrix products.
 _CORRECT = {"xla_cpu_experimental_ynn_fusion_type": "LIBRARY_FUSION_TYPE_INDIVIDUAL_DOT"}
 _WIDE = {"xla_cpu_prefer_vector_width": 512}  # where the processor has such vectors; XLA would use half of each
+# The older emitters compile in half the time. A loop of theirs that is divided among cores loses its vectors.
+_OLDER = {"xla_cpu_use_fusion_emitters": False, "xla_disable_hlo_passes": "cpu-parallel-task-assigner"}
 _REPEATABLE = {"xla_gpu_deterministic_ops": True}  # or sums come in any order, and a seed would not repeat
 
 _PER_OPERATION = 500_000  # elements that unoptimised code gets through while LLVM optimises one operation
-_MOST_DELAY = 15_000_000  # nanoseconds in one call
+_MOST_DELAY = 5_000_000  # nanoseconds for each operation, over a fit, that the quicker compilation repays
+_DIVISIBLE = 2_000_000  # elements of an array that several cores get through sooner than one
 _LONGEST_ROW = 64  # that the older emitters scatter in one kernel, rather than in several for each row
 
 
@@ -34,14 +37,13 @@ def options_for(program: Jaxpr, calls: int) -> Options:
         return _known(_REPEATABLE)
     steps = list(operations(program))
     elements = sum(times * sum(_size(x) for x in step.outvars) for step, times in steps)
-    if sum(times * _delay(step) for step, times in steps) > _MOST_DELAY:
+    if calls * sum(_delay(step, times) for step, times in steps) > _MOST_DELAY * len(steps):
         return _known(_CORRECT | _WIDE)
     quick = {
-        "xla_cpu_use_fusion_emitters": False,  # the older emitters take half the time
         "xla_backend_optimization_level": int(elements * calls > _PER_OPERATION * len(steps)),
         "xla_cpu_parallel_codegen_split_count": min(os.cpu_count() or 1, 8),
     }
-    return _known(_CORRECT | _WIDE | quick)
+    return _known(_CORRECT | _WIDE | quick | (_OLDER if _known(_OLDER) == _OLDER else {}))
 
 
 def operations(program: Jaxpr, times: int = 1) -> Iterator[tuple[JaxprEqn, int]]:
@@ -64,13 +66,16 @@ def _size(variable: Any) -> int:
     return math.prod(_shape(variable))
 
 
-def _delay(operation: JaxprEqn) -> float:
+def _delay(operation: JaxprEqn, times: int) -> float:
     """Roughly how many nanoseconds longer an operation takes under the older emitters."""
-    if not operation.primitive.name.startswith("scatter"):
-        return sum(_size(x) / 10 for x in operation.outvars if 1 < math.prod(_shape(x)[-1:]) < LANES)
-    updates = operation.invars[2]
-    row = math.prod(_shape(updates)[axis] for axis in operation.params["dimension_numbers"].update_window_dims)
-    return 100 * _size(updates) / row if row > _LONGEST_ROW else 0
+    name = operation.primitive.name
+    if name.startswith("scatter"):
+        updates = operation.invars[2]
+        row = math.prod(_shape(updates)[axis] for axis in operation.params["dimension_numbers"].update_window_dims)
+        return 100 * times * _size(updates) / row if row > _LONGEST_ROW else 0
+    short = (times * _size(x) for x in operation.outvars if 1 < math.prod(_shape(x)[-1:]) < LANES)
+    undivided = (_size(x) for x in operation.outvars if _size(x) > _DIVISIBLE and times == 1)
+    return 0 if name == "reshape" else (sum(short) + sum(undivided)) / 10
 
 
 def _known(options: Options) -> Options:

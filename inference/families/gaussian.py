@@ -26,7 +26,7 @@ from ..primitives.scalars import Prior, Scalar, redraw_in_turn
 from ..primitives.scatters import segment_sum, sum_by
 from ..primitives.special import log_rising
 from ..primitives.triangular import cholesky, inverse, log_determinant, product
-from ..primitives.vectors import row_sums, rows_at
+from ..primitives.vectors import rows_at
 from .adaptive import is_adaptive, redraw_typical_root
 from .family import Cells, Labelled, Owner, Rounding, Scalars, relative_gain
 
@@ -37,7 +37,7 @@ _NARROW = 4  # columns; for so few, a matrix product costs more than it saves
 _MOST_WRITTEN_OUT = 20  # columns, if there are many points
 _MANY_POINTS = 16_384
 _MOST_MULTIPLIED = 128  # components; a matrix product sums into each of them, and a scatter only into the point's own
-_IN_CACHE = 1024  # points, with their products
+_IN_CACHE = 700_000  # points x columns squared
 _LEARNABLE: tuple[str, ...] = ("degrees", "lag_shrinkage", "shrinkage", "spread")
 _MOST_LOSS = 300  # of precision, as a factor
 
@@ -158,35 +158,21 @@ class Regression:
         return np.where(seen, values.joint, np.nan)
 
     def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
-        points = (values.joint, jnp.where(values.present, atom, atoms))
-        size = values.joint.shape[1]
-        if size > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
-            return _scattered_moments(*points, atoms)
-
-        def totals(chunk: tuple[Array, Array]) -> tuple[Array, Array]:
-            members = apart(jax.nn.one_hot(chunk[1], atoms, axis=0))
-            return row_sums(members), product(members, chunk[0])
-
-        weight, sums = sum_chunks(totals, points, _IN_CACHE)
-        centre = sums / jnp.maximum(weight, 1)[:, None]
-
-        def scatter(chunk: tuple[Array, Array]) -> Array:
-            offset = apart(chunk[0] - rows_at(centre, chunk[1]))
-            return _weighted_products(apart(offset.T), apart(jax.nn.one_hot(chunk[1], atoms)))
-
-        return Moments(weight, centre, sum_chunks(scatter, points, _IN_CACHE))
+        """Of many points, in one pass where that keeps enough digits."""
+        atom = jnp.where(values.present, atom, atoms)
+        points, columns = values.joint.shape
+        centred = partial(_moments_in_two_passes, values.joint, atom, atoms)
+        if points < _MANY_POINTS or columns > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
+            return centred()
+        return _if_precise(_expanded_moments(values, atom, lambda atom: apart(jax.nn.one_hot(atom, atoms))), centred)
 
     def expected_statistics(
         self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"], rounding: Rounding = None
     ) -> Moments:
+        centred = partial(self.centred_moments, parameters, values, shares)
         if values.patterns is not None or values.joint.shape[1] > _MOST_UNROLLED:
-            return self.centred_moments(parameters, values, shares)
-        moments = _expanded_moments(values, shares)
-        # Expanded squares cancel where a component is narrow, in any direction, for its distance from 0.
-        narrowest = jnp.diagonal(cholesky(moments.scatter), axis1=1, axis2=2).min(1) ** 2
-        squares = moments.weight * (moments.centre**2).max(1)
-        kept = (squares < _MOST_LOSS * narrowest) | (squares < _MOST_LOSS / 3)  # or the prior's spread covers the error
-        return seldom(~kept.all(), lambda: self.centred_moments(parameters, values, shares), moments)
+            return centred()
+        return _if_precise(_expanded_moments(values, shares, lambda shares: shares), centred)
 
     def centred_moments(
         self,
@@ -410,16 +396,40 @@ def _squares(
     return reduce(jnp.add, ((white[i] - offset[:, i, None]) ** 2 for i in range(values)))
 
 
-def _scattered_moments(joint: Float[Array, "point column"], atom: Int[Array, " point"], atoms: int) -> Moments:
+def _moments_in_two_passes(joint: Float[Array, "point column"], atom: Int[Array, " point"], atoms: int) -> Moments:
     total = partial(sum_by, entries=atoms)
     weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), (joint, atom))
     centre = sums / jnp.maximum(weight, 1)[:, None]
 
     def scatter(chunk: tuple[Array, Array]) -> Array:
         offset = apart(chunk[0] - rows_at(centre, chunk[1]))
-        return total(offset[:, :, None] * offset[:, None], chunk[1])
+        if offset.shape[1] > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
+            return total(offset[:, :, None] * offset[:, None], chunk[1])
+        return _weighted_products(apart(offset.T), apart(jax.nn.one_hot(chunk[1], atoms)))
 
-    return Moments(weight, centre, sum_chunks(scatter, (joint, atom)))
+    return Moments(weight, centre, sum_chunks(scatter, (joint, atom), _IN_CACHE // joint.shape[1] ** 2))
+
+
+def _expanded_moments(
+    values: Readings, membership: Array, shares_of: Callable[[Array], Float[Array, "point atom"]]
+) -> Moments:
+    """From all components' sums of 1, x and x x'."""
+
+    def sums(chunk: tuple[Array, Array, Array]) -> Array:
+        joint, present, membership = chunk
+        return _weighted_products(apart(jnp.concatenate([present[None], apart(joint.T)])), shares_of(membership))
+
+    raw = sum_chunks(sums, (values.joint, values.present, membership), _IN_CACHE // values.joint.shape[1] ** 2)
+    centre = raw[:, 0, 1:] / jnp.maximum(raw[:, 0, :1], 1e-20)
+    return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
+
+
+def _if_precise(expanded: Moments, centred: Callable[[], Moments]) -> Moments:
+    """Expanded squares cancel where a component is narrow, in any direction, for its distance from 0."""
+    narrowest = jnp.diagonal(cholesky(expanded.scatter), axis1=1, axis2=2).min(1) ** 2
+    squares = expanded.weight * (expanded.centre**2).max(1)
+    kept = (squares < _MOST_LOSS * narrowest) | (squares < _MOST_LOSS / 3)  # or the prior's spread covers the error
+    return seldom(~kept.all(), centred, expanded)
 
 
 def _weighted_products(
@@ -431,18 +441,6 @@ def _weighted_products(
     place = np.zeros((len(columns), len(columns)), int)
     place[rows, others] = place[others, rows] = np.arange(len(rows))
     return apart(product(products, weights)).T[:, place]
-
-
-def _expanded_moments(values: Readings, shares: Float[Array, "point atom"]) -> Moments:
-    """From all components' sums of 1, x and x x'."""
-
-    def sums(chunk: tuple[Array, Array, Array]) -> Array:
-        joint, present, shares = chunk
-        return _weighted_products(apart(jnp.concatenate([present[None], apart(joint.T)])), shares)
-
-    raw = sum_chunks(sums, (values.joint, values.present, shares), _IN_CACHE)
-    centre = raw[:, 0, 1:] / jnp.maximum(raw[:, 0, :1], 1e-20)
-    return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
 
 
 def whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:
