@@ -26,7 +26,7 @@ _OLDER = {"xla_cpu_use_fusion_emitters": False, "xla_disable_hlo_passes": "cpu-p
 _REPEATABLE = {"xla_gpu_deterministic_ops": True}  # or sums come in any order, and a seed would not repeat
 
 _PER_OPERATION = 500_000  # elements that unoptimised code gets through while LLVM optimises one operation
-_MOST_DELAY = 5_000_000  # nanoseconds for each operation, over a fit, that the quicker compilation repays
+_MOST_DELAY = 10_000_000  # nanoseconds for each operation, over a fit, that the quicker compilation repays
 _DIVISIBLE = 2_000_000  # elements of an array that several cores get through sooner than one
 _LONGEST_ROW = 64  # that the older emitters scatter in one kernel, rather than in several for each row
 

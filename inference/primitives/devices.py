@@ -62,8 +62,9 @@ def as_one(loop: Callable[[], T]) -> T:
     XLA does that by itself only for a loop over a few numbers.
     """
     program, shapes = jax.make_jaxpr(loop, return_shape=True)()  # here, so that only the outer call gets the marks
+    operands = apart(program.consts)  # XLA aborts the process if it can tell that one is a constant
     with set_xla_metadata(inlineable="false", xla_cpu_small_call="true"):
-        results = jax.jit(partial(jax.core.eval_jaxpr, program.jaxpr))(program.consts)
+        results = jax.jit(partial(jax.core.eval_jaxpr, program.jaxpr))(operands)
     return jax.tree.unflatten(jax.tree.structure(shapes), results)
 
 
