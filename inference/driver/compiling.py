@@ -14,7 +14,7 @@ from jax.stages import Compiled
 
 from ..primitives.scalars import in_fixed_order
 from . import cache, progress
-from .effort import options_for
+from .effort import options_for, tracing
 from .memory import check_program
 
 P = ParamSpec("P")
@@ -134,7 +134,7 @@ def _made(signature: _Signature, calls: int) -> Compiled:
         jax.ShapeDtypeStruct(shape, dtype, weak_type=is_weak, sharding=sharding)
         for (shape, dtype, is_weak), sharding in zip(signature.arrays, signature.placed, strict=True)
     )
-    with progress.compiling():
+    with progress.compiling(), tracing():
         traced = jax.jit(flat, keep_unused=entry is None).trace(*arrays)  # or the text would not say which it uses
         lowered = traced.lower()
         if entry is None and is_on_one:

@@ -6,6 +6,7 @@ They follow from the program alone, never from a run's length, since they can ch
 import math
 import os
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -44,6 +45,16 @@ def options_for(program: Jaxpr, calls: int) -> Options:
         "xla_cpu_parallel_codegen_split_count": min(os.cpu_count() or 1, 8),
     }
     return _known(_CORRECT | _WIDE | quick | (_OLDER if _known(_OLDER) == _OLDER else {}))
+
+
+@contextmanager
+def tracing() -> Iterator[None]:
+    """Around the tracing of a program that will be compiled with `options_for`."""
+    before = devices.keeps_reductions.set(bool(_known(_CORRECT)))
+    try:
+        yield
+    finally:
+        devices.keeps_reductions.reset(before)
 
 
 def operations(program: Jaxpr, times: int = 1) -> Iterator[tuple[JaxprEqn, int]]:

@@ -18,7 +18,8 @@ from .sharding import ShardedKernel
 
 CHUNK = 10  # sweeps between returns to the host
 _USUAL_SWEEPS = 2000  # in a fit, over its chains; the compiler counts a chunk as one
-_LARGE_STATE = 50_000_000  # bytes
+_MANY_POINTS = 7_000_000
+_LARGE_STATE = 500_000_000  # bytes
 
 Fields = Sequence[str] | Callable[[Any], dict[str, Any]]  # of a state: their names, or a function that picks them
 
@@ -137,7 +138,7 @@ class Runner:
             return state, jax.device_get(info._replace(averaged=self._back(info.averaged)))
 
         # Sums across devices must come in one order. A large sweep has work for several cores, and needs much memory.
-        if self.sharding or len(states) == 1 or _bytes(states[0]) > _LARGE_STATE:
+        if self.sharding or len(states) == 1 or _is_large(states[0]):
             results = list(map(advance, chains))
         else:
             _chunk.prepare(kernel, words[0], states[0], data, self.hyper, count)  # here, where Ctrl-C is heard
@@ -145,8 +146,10 @@ class Runner:
         return [state for state, _ in results], jax.tree.map(lambda *x: np.stack(x), *(info for _, info in results))
 
 
-def _bytes(state: Any) -> int:
-    return sum(getattr(leaf, "nbytes", 0) for leaf in jax.tree.leaves(state))
+def _is_large(state: Any) -> bool:
+    """A sweep's working arrays follow the number of points, and are many times the size of their labels."""
+    arrays = [leaf for leaf in jax.tree.leaves(state) if np.ndim(leaf)]
+    return any(len(x) > _MANY_POINTS for x in arrays) or sum(x.nbytes for x in arrays) > _LARGE_STATE
 
 
 def kept_sweeps(sweeps: int, keep: int) -> set[int]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from functools import partial
 from typing import TypeVar
 
@@ -14,6 +15,9 @@ from jaxtyping import Array, Bool
 T = TypeVar("T")
 R = TypeVar("R")
 _TINY = 1024  # elements
+
+# Set while a program is traced whose options keep XLA from handing reductions to a library, which `as_one` cannot call.
+keeps_reductions = ContextVar("keeps_reductions", default=False)
 
 
 def on_accelerator() -> bool:
@@ -78,6 +82,11 @@ def step_by_step(loop: Callable[[], T]) -> T:
         return as_one(lambda: jax.core.eval_jaxpr(program.jaxpr, constants))
 
     return jax.tree.unflatten(jax.tree.structure(shapes), jax.custom_batching.sequential_vmap(results)(program.consts))
+
+
+def as_one_if_ours(loop: Callable[[], T]) -> T:
+    """As `step_by_step`, for arrays of any size. Under a user's own `jax.jit` it is a plain loop."""
+    return step_by_step(loop) if keeps_reductions.get() else loop()
 
 
 def seldom(wanted: Bool[Array, ""], costly: Callable[[], T], otherwise: T) -> T:

@@ -16,7 +16,8 @@ from .special import LOG_ZERO
 from .uniform import uniform
 from .vectors import folded, greatest, rows_at
 
-_LARGE = 50_000  # elements
+_FEW = 10_000  # elements
+_LARGE = 50_000
 _MOST_UNROLLED = 128  # labels; more would compile slowly
 
 
@@ -66,16 +67,23 @@ def _flat_log_gamma(key: PRNGKeyArray, concentration: Float[Array, " cell"]) -> 
 def _attempt(key: PRNGKeyArray, concentration: Float[Array, " cell"]) -> Float[Array, " cell"]:
     """Logs of Gamma draws, or +inf where they are refused."""
     d = concentration + 2 / 3
-    pairs = -(-len(d) // 2)
-    for_radius, for_angle, for_test = jnp.split(uniform(key, (4 * pairs,)), [pairs, 2 * pairs])
-    w = apart(_box_muller(for_radius, for_angle)[: len(d)] / jnp.sqrt(9 * d))
+    for_power = None
+    if len(d) < _FEW:  # a shorter program
+        for_normal, for_test, for_power = uniform(key, (3, len(d)))
+        x = jnp.sqrt(2.0) * lax.erf_inv(2 * for_normal - 1)
+    else:
+        pairs = -(-len(d) // 2)
+        for_radius, for_angle, for_test = jnp.split(uniform(key, (2 * pairs + len(d),)), [pairs, 2 * pairs])
+        x = _box_muller(for_radius, for_angle)[: len(d)]
+    w = apart(x / jnp.sqrt(9 * d))
     log_root = jnp.log(1 + w)
     # The test's terms cancel to order w^4, so for a large concentration take their series.
     series = w**4 * (-3 / 4 + w * (3 / 5 - w / 2))
     excess = jnp.where(jnp.abs(w) < 0.05, series, 3 * (log_root - w + w**2 / 2 - w**3 / 3))
+    margin = jnp.log(for_test) - d * excess
     # An exponential has no memory, so the margin by which a draw passes the test is the log of a fresh uniform.
-    margin = jnp.log(for_test[: len(d)]) - d * excess
-    proposal = jnp.log(d) + 3 * log_root + margin / concentration
+    log_power = margin if for_power is None else jnp.log(for_power)
+    proposal = jnp.log(d) + 3 * log_root + log_power / concentration
     return jnp.where((w > -1) & (margin < 0), jnp.maximum(proposal, LOG_ZERO), jnp.inf)
 
 

@@ -1,7 +1,8 @@
 """Categorical draws whose weights are the product of two tables' rows, such as a document's and a word's.
 
-A draw has two stages. The labels are dealt in turn to a vector's lanes, so that a lane's total is an elementwise sum.
-The first stage picks a lane, and the second a label in it. Only that sum takes a step for every label.
+A draw inverts the cumulative weights in two stages. Each of a vector's lanes gets a run of labels, so that the runs'
+totals are an elementwise sum. The first stage picks a lane, and the second a label in it. Only that sum takes a step
+for every label.
 """
 
 import math
@@ -17,7 +18,7 @@ from .devices import apart
 from .evidence import in_chunks
 from .vectors import LANES, flatly, rows_at, whole_vectors
 
-_MOST_DEALT = 32  # labels in a lane; more would compile slowly
+_LONGEST_RUN = 32  # labels in a lane; more would compile slowly
 _TILE = 64  # units that are transposed together; longer rows would evict each other from the cache
 _IN_CACHE = 131_072  # weights of a chunk, which the second stage reads again
 
@@ -29,10 +30,12 @@ def pick_from_product(
 ) -> tuple[Int[Array, " unit"], Float[Array, " unit"]]:
     """Each unit's label, and the total of its weights."""
     labels = first[0].shape[1]
-    lanes = LANES * -(-labels // (LANES * _MOST_DEALT))
+    lanes = LANES * -(-labels // (LANES * _LONGEST_RUN))
     starts = range(0, labels, lanes)
-    size = lanes * len(starts)
-    ours, theirs = (apart(jnp.pad(table, ((0, 0), (0, size - labels)))) for table, _ in (first, second))
+    run = len(starts)
+    size = lanes * run
+    padded = (jnp.pad(table, ((0, 0), (0, size - labels))) for table, _ in (first, second))
+    ours, theirs = (apart(table.reshape(-1, lanes, run).swapaxes(1, 2)).reshape(-1, size) for table in padded)
 
     def stretch(table: Array, row: Array, start: int) -> Float[Array, "unit lane"]:
         return jax.vmap(lambda i: lax.dynamic_slice(table, (i, start), (1, lanes), allow_negative_indices=False)[0])(
@@ -42,11 +45,11 @@ def pick_from_product(
     def draw(chunk: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         quantile, our_row, their_row = chunk
         by_lane = reduce(jnp.add, (stretch(ours, our_row, x) * stretch(theirs, their_row, x) for x in starts))
-        lane, fraction, total = _pick_lane(quantile, apart(by_lane), min(labels, lanes))
+        lane, fraction, total = _pick_lane(quantile, apart(by_lane), -(-labels // run))
         our_cell, their_cell = apart((our_row * size + lane, their_row * size + lane))
-        dealt = (rows_at(ours.ravel(), our_cell + x) * rows_at(theirs.ravel(), their_cell + x) for x in starts)
-        *partial, in_lane = accumulate(dealt)
-        return lane + lanes * sum((below < fraction * in_lane).astype(int) for below in partial), total
+        weights = (rows_at(ours.ravel(), our_cell + x) * rows_at(theirs.ravel(), their_cell + x) for x in starts)
+        *partial, in_lane = accumulate(weights)
+        return run * lane + sum((below < fraction * in_lane).astype(int) for below in partial), total
 
     return in_chunks(draw, (quantile, first[1], second[1]), _IN_CACHE // size)
 
@@ -61,7 +64,7 @@ def log_totals_of_products(
     def totals(chunk: tuple[Array, Array]) -> Array:
         our_row, their_row = chunk
         theirs = apart(rows_at(second[0], their_row))
-        if labels > _MOST_DEALT * 2:
+        if labels > 2 * _LONGEST_RUN:
             return (rows_at(ours, our_row) * theirs[..., None]).sum(1)[:, :contexts]
         cell = our_row * labels
         terms = (rows_at(lax.collapse(ours, 0, 2), cell + k) * theirs[:, k, None] for k in range(labels))

@@ -183,5 +183,5 @@ def test_the_effort_grows_with_the_job():
         program = jax.make_jaxpr(jnp.exp)(jax.ShapeDtypeStruct(shape, np.float32)).jaxpr
         return effort.options_for(program, calls).get("xla_backend_optimization_level", "XLA's own")
 
-    assert [level((1000,), 1), level((1000,), 10_000), level((10**9,), 1)] == [0, 1, 1]
-    assert level((10**8, 10), 1) == "XLA's own"
+    assert [level((1000,), 1), level((1000,), 10_000), level((10**6,), 10_000)] == [0, 1, 1]
+    assert {level((10**9,), 1), level((10**5, 10), 10_000)} == {"XLA's own"}

@@ -18,7 +18,7 @@ KEY = jax.random.key(0)
 
 
 @pytest.mark.parametrize("concentration", [1e-3, 0.3, 1.0, 7.0, 3e4])
-@pytest.mark.parametrize("size", [49_999, 110_001], ids=["retried whole", "retried gathered"])
+@pytest.mark.parametrize("size", [9_999, 49_999, 110_001], ids=["few", "retried whole", "retried gathered"])
 def test_log_gamma(concentration, size):
     drawn = np.asarray(log_gamma(KEY, jnp.full(size, concentration)), float)
     assert stats.kstest(drawn, stats.loggamma(concentration).cdf).pvalue > FALSE_ALARM

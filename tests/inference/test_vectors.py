@@ -29,6 +29,8 @@ def test_a_draw_in_two_stages_follows_the_product_of_the_rows(labels):
     weights = (ours[:, None] * theirs).reshape(6, labels).astype(float)
     pair = 3 * our_row + their_row
     np.testing.assert_allclose(total, weights.sum(1)[pair], rtol=1e-5)
+    cumulative = weights.cumsum(1) / weights.sum(1, keepdims=True)
+    assert np.mean(label != (cumulative[pair] < np.asarray(quantile)[:, None]).sum(1)) < 1e-3  # by rounding
     counts = np.bincount(pair * labels + label, minlength=weights.size).reshape(weights.shape)
     expected = np.bincount(pair)[:, None] * weights / weights.sum(1, keepdims=True)
     assert not counts[weights == 0].any()

@@ -22,6 +22,18 @@ def test_a_reduction_that_jaxlib_miscompiles_by_default():
     np.testing.assert_allclose(compiled()(mixed)(weights, logs), logsumexp(logs + np.log(weights), axis=-1), rtol=1e-5)
 
 
+@pytest.mark.parametrize("jit", [jax.jit, compiled()], ids=["a user's", "ours"])
+def test_a_wide_chain_of_constants_compiles(jit):
+    """XLA cannot run as one kernel a loop that reads constants, or whose reductions it gives to a library."""
+    path = np.random.default_rng(0).integers(40, size=640)
+    even, fit = np.zeros((40, 40)), np.where(np.eye(40)[path], 0, -50.0)
+
+    def draw(seed):
+        return sz.blocks.draw_path(jax.random.key(seed), even[0], even, np.arange(640) // 10, fit)
+
+    np.testing.assert_array_equal(jit(draw)(0), path)
+
+
 def test_moves_that_the_weights_all_but_forbid_leave_the_probabilities_finite():
     path = np.array([0, 0, 1, 2, 0, 1, 1])
     problem = sz.HDPHMM(3, components=sz.Gaussian("diagonal", center=0, scale=1))._problem(

@@ -18,7 +18,7 @@ from jax.nn import logsumexp
 from jaxtyping import Array, Bool, Float, Int
 
 from ...primitives import blocks
-from ...primitives.devices import step_by_step
+from ...primitives.devices import as_one_if_ours
 from ...primitives.draws import pick_unrolled
 from ...primitives.evidence import Evidence
 from ...primitives.scatters import taken
@@ -283,7 +283,7 @@ class Chain:
 
 def _scanned(step: blocks.Scan, first: Any, inputs: Any, reverse: bool = False) -> Any:
     """A scan's outputs. A step is too small to repay a launch for each operation, so a CPU runs it as one kernel."""
-    return step_by_step(lambda: lax.scan(step, first, inputs, reverse=reverse)[1])
+    return as_one_if_ours(lambda: lax.scan(step, first, inputs, reverse=reverse)[1])
 
 
 def _spread(flags: Bool[Array, " lane"], like: Array) -> Bool[Array, "lane ..."]:
