@@ -6,7 +6,7 @@ for every label.
 """
 
 import math
-from functools import reduce
+from functools import partial, reduce
 from itertools import accumulate
 
 import jax
@@ -35,21 +35,21 @@ def pick_from_product(
     run = len(starts)
     size = lanes * run
     padded = (jnp.pad(table, ((0, 0), (0, size - labels))) for table, _ in (first, second))
+    # Each table is put in the order of its runs' first labels, then their second, and so on.
     ours, theirs = (apart(table.reshape(-1, lanes, run).swapaxes(1, 2)).reshape(-1, size) for table in padded)
 
-    def stretch(table: Array, row: Array, start: int) -> Float[Array, "unit lane"]:
-        return jax.vmap(lambda i: lax.dynamic_slice(table, (i, start), (1, lanes), allow_negative_indices=False)[0])(
-            row
-        )
+    @partial(jax.vmap, in_axes=(None, 0, None))
+    def vector(table: Array, row: Array, start: int) -> Float[Array, " lane"]:
+        return lax.dynamic_slice(table, (row, start), (1, lanes), allow_negative_indices=False)[0]
 
     def draw(chunk: tuple[Array, Array, Array]) -> tuple[Array, Array]:
         quantile, our_row, their_row = chunk
-        by_lane = reduce(jnp.add, (stretch(ours, our_row, x) * stretch(theirs, their_row, x) for x in starts))
+        by_lane = reduce(jnp.add, (vector(ours, our_row, x) * vector(theirs, their_row, x) for x in starts))
         lane, fraction, total = _pick_lane(quantile, apart(by_lane), -(-labels // run))
         our_cell, their_cell = apart((our_row * size + lane, their_row * size + lane))
         weights = (rows_at(ours.ravel(), our_cell + x) * rows_at(theirs.ravel(), their_cell + x) for x in starts)
-        *partial, in_lane = accumulate(weights)
-        return run * lane + sum((below < fraction * in_lane).astype(int) for below in partial), total
+        *running, in_lane = accumulate(weights)
+        return run * lane + sum((below < fraction * in_lane).astype(int) for below in running), total
 
     return in_chunks(draw, (quantile, first[1], second[1]), _IN_CACHE // size)
 
@@ -79,10 +79,10 @@ def _pick_lane(
     """With how far into the lane the quantile falls, which is again uniform, and with the total."""
     tile = math.gcd(len(quantile), _TILE)
     tiles = apart(weights.reshape(-1, tile, weights.shape[1]).swapaxes(1, 2))
-    *partial, total = accumulate(tiles[:, lane] for lane in range(used))
+    *running, total = accumulate(tiles[:, lane] for lane in range(used))
     point = quantile.reshape(total.shape) * total
-    lane = sum((below < point for below in partial), jnp.zeros(total.shape, int))
-    start = reduce(lambda start, below: jnp.where(below < point, below, start), partial, jnp.zeros_like(total))
-    end = reduce(lambda end, below: jnp.where(below < point, end, below), reversed(partial), total)
+    lane = sum((below < point for below in running), jnp.zeros(total.shape, int))
+    start = reduce(lambda start, below: jnp.where(below < point, below, start), running, jnp.zeros_like(total))
+    end = reduce(lambda end, below: jnp.where(below < point, end, below), reversed(running), total)
     lane, fraction, total = apart((lane, jnp.minimum((point - start) / (end - start), 1), total))
     return lane.ravel(), fraction.ravel(), total.ravel()

@@ -1,6 +1,5 @@
 """A level whose units draw their labels independently, given their rows."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -31,10 +30,12 @@ class Independent:
     def up(self, evidence: Evidence, nudges: Mapping[int, Array]) -> Float[Array, "unit *context"]:
         """Each unit's log evidence with its label summed out, for every choice of the labels above."""
         rows = jnp.exp(self.log_rows) + FLOOR
-        contexts = math.prod(rows.shape[1:-1])
-        if not nudges and len(rows) > 1 and contexts > 1 and (table := evidence.table) and table.log_scale[0].size == 1:
-            tables = rows.reshape(len(rows), contexts, -1), table.relative.reshape(len(table.relative), -1)
-            totals = log_totals_of_products((tables[0], self._groups()), (tables[1], evidence.inputs))
+        table = evidence.table
+        has_own_choices = len(rows) > 1 and rows[0, ..., 0].size > 1  # each group has a row for each label above
+        if has_own_choices and not nudges and table is not None and table.log_scale[0].size == 1:
+            by_context = rows.reshape(len(rows), -1, rows.shape[-1])
+            relative = table.relative.reshape(len(table.relative), -1)
+            totals = log_totals_of_products((by_context, self._groups()), (relative, evidence.inputs))
             return totals.reshape(-1, *rows.shape[1:-1]) + rows_at(table.log_scale, evidence.inputs)
 
         def sum_out(scaled: Scaled, group: Array) -> Array:

@@ -24,6 +24,7 @@ from .state import MixtureState
 HELD_STEPS = 20  # in which the hyperparameters stay as they began
 _LEARNING_STEPS = 20
 _MOST_HELD_OUT = 10_000  # tokens, or a tenth of them
+_CROWDED = 0.75  # of the labels in use, which leaves too little room for births
 _SURE = 2  # standard errors
 _GAIN = 0.2  # nats for each token of one topic; parting two that were mixed gains log 2 for the tokens of both
 _TRIED = 5_000_000  # tokens x topics, over the failed moves of one chain
@@ -95,7 +96,7 @@ class TopicSearch:
                 if not _predicts_better(now, tried):
                     now = tried
                     continue
-            if len(np.unique(np.asarray(now.state.labels[0]))) > 0.75 * self.search.mixture.atoms:
+            if len(np.unique(np.asarray(now.state.labels[0]))) > _CROWDED * self.search.mixture.atoms:
                 break
             tried = yield self._search.split_one(now.state, [0], chain, turn)
             tried = yield self._search.merged(tried.state)
@@ -116,10 +117,7 @@ class TopicSearch:
         def settled(place: int) -> Settled:
             shares = run.states[place]
             state = self._kernel.drawn(self.key(list(proposals)[place]), shares, cells)
-            by_group, by_word = (
-                np.asarray(x)[:, : self.search.mixture.atoms] for x in (shares.by_group, shares.by_word)
-            )
-            affinity = _overlap(by_group) + _overlap(by_word)
+            affinity = _overlap(np.asarray(shares.by_group)) + _overlap(np.asarray(shares.by_word))
             return Settled(state, left_out[place] / tokens, self._predicted(shares), affinity)
 
         return in_threads(settled, range(len(starts)))
