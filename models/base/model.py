@@ -115,8 +115,7 @@ class Model(Settings):
             seed: The same seed gives the same result on the same machine.
             chains, warmup, draws: For Gibbs sampling. By default 2 chains, each with 200 sweeps of warm-up and 200
                 draws. In the zoo, draws that have not settled give way to twice as many, up to 1,600, or fewer for
-                large data. Topic models of much text begin with 100.
-                `News` takes 40 to 100 and 100 to 400, fewer for more sentences.
+                large data. `News` takes 40 to 100 and 100 to 400, fewer for more sentences.
             keep: Draws of the parameters to store for each chain. By default 20, or 50 for small data in the zoo,
                 or fewer if they are large.
             restarts: Starts to try. For EM by default 4, or 8 for the models of epochs. With `init` it is 1, except

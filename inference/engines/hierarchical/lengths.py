@@ -2,14 +2,10 @@
 
 from typing import NamedTuple
 
-from .cvb import can_start
 from .size import affordable_doublings
 from .target import Target
 
 _DRAWS = 200
-# On this much text, topics from half the draws predict as well. Warm-up is not cut, since the concentrations that
-# CVB0 learns take about a hundred exact sweeps to find their level.
-_MANY_TOKENS = 50_000
 
 
 class Lengths(NamedTuple):
@@ -32,7 +28,4 @@ def lengths_of(target: Target, warmup: int, draws: int | None, spans_processes: 
     warming = rounds, settling, warmup - 3 * rounds * settling
     if draws or spans_processes:
         return Lengths(*warming, draws or _DRAWS, 0)
-    doublings = affordable_doublings(target.mixture, target.data.values, target.sizes, _DRAWS)
-    if can_start(target.mixture, target.data) and target.units(0) >= _MANY_TOKENS:
-        return Lengths(*warming, _DRAWS // 2, doublings + 1)
-    return Lengths(*warming, _DRAWS, doublings)
+    return Lengths(*warming, _DRAWS, affordable_doublings(target.mixture, target.data.values, target.sizes, _DRAWS))
