@@ -152,7 +152,8 @@ def cvb(case):
     assert not np.array_equal(alone.topics(), spread.topics())  # the sums came in another order
     np.testing.assert_allclose(alone.topics(), spread.topics(), atol=1e-4)
     np.testing.assert_allclose(alone.probabilities(), spread.probabilities(), atol=1e-3)
-    np.testing.assert_allclose(*(x.summary().table["last"] for x in (alone, spread)), rtol=1e-3)
+    # A hyperparameter is the best of a grid, whose neighbours float32 cannot rank where the objective is flat.
+    np.testing.assert_allclose(*(x.summary().table["last"] for x in (alone, spread)), rtol=0.02)
 
 
 def fit(case):
