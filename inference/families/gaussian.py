@@ -3,7 +3,6 @@
 The prior is conjugate: covariance ~ InverseWishart(degrees) with mean spread x I, mean ~ N(0, covariance / shrinkage),
 and each lag's column of slopes ~ N(0, covariance / lag_shrinkage). Without a spread, the scale is that of `adaptive`.
 Covariates take the place of the lags, and their slopes have the mean's shrinkage.
-Values are centred before squaring, to keep their digits, unless a check shows that nothing is lost.
 """
 
 import math
@@ -19,27 +18,23 @@ from jax import lax
 from jaxtyping import Array, Bool, Float, Int, PRNGKeyArray
 
 from ..primitives import across
-from ..primitives.devices import apart, seldom
+from ..primitives.devices import apart
 from ..primitives.draws import log_gamma, normal
 from ..primitives.evidence import Evidence, sum_chunks
 from ..primitives.scalars import Prior, Scalar, redraw_in_turn
-from ..primitives.scatters import segment_sum, sum_by
+from ..primitives.scatters import segment_sum
 from ..primitives.special import log_rising
 from ..primitives.triangular import cholesky, inverse, log_determinant, product
-from ..primitives.vectors import rows_at
 from .adaptive import is_adaptive, redraw_typical_root
 from .family import Cells, Labelled, Owner, Rounding, Scalars, relative_gain
+from .moments import MANY_POINTS, MOST_COLUMNS, Moments, moments_by_label, moments_by_shares
 
 _einsum = partial(jnp.einsum, precision="highest")  # a GPU would otherwise round the factors to ten bits
 _LOG_TAU = 1.8378770664093453
 _MOST_UNROLLED = 32  # values
 _NARROW = 4  # columns; for so few, a matrix product costs more than it saves
 _MOST_WRITTEN_OUT = 20  # columns, if there are many points
-_MANY_POINTS = 16_384
-_MOST_MULTIPLIED = 128  # components; a matrix product sums into each of them, and a scatter only into the point's own
-_IN_CACHE = 700_000  # points x columns squared
 _LEARNABLE: tuple[str, ...] = ("degrees", "lag_shrinkage", "shrinkage", "spread")
-_MOST_LOSS = 300  # of precision, as a factor
 
 
 class Regressions(NamedTuple):
@@ -62,17 +57,6 @@ def is_readings(node: object) -> bool:
 def readings_in(values: Any) -> list[Readings]:
     """Among any family's values."""
     return list(filter(is_readings, jax.tree.leaves(values, is_readings)))
-
-
-class Moments(NamedTuple):
-    weight: Float[Array, " atom"]
-    centre: Float[Array, "atom lag+value"]
-    scatter: Float[Array, "atom lag+value lag+value"]
-    count: Float[Array, " atom"] | None = None  # type: ignore[assignment]  # only where the points have weights
-
-    @property
-    def points(self) -> Float[Array, " atom"]:
-        return self.weight if self.count is None else self.count
 
 
 class _Posterior(NamedTuple):
@@ -120,7 +104,7 @@ class Regression:
 
         def by_atom(chunk: tuple[Array, Array]) -> Float[Array, "*atom point"]:
             joint, present = chunk
-            squares = _squares(apart(joint.T), linear[0], offset[0], is_long=len(values.joint) >= _MANY_POINTS)
+            squares = _squares(apart(joint.T), linear[0], offset[0], is_long=len(values.joint) >= MANY_POINTS)
             return jnp.where(present, constant.T - squares / 2, 0).reshape(*shape, -1)
 
         if table is None:
@@ -158,21 +142,15 @@ class Regression:
         return np.where(seen, values.joint, np.nan)
 
     def statistics(self, values: Readings, atom: Int[Array, " point"], atoms: int) -> Moments:
-        """Of many points, in one pass where that keeps enough digits."""
-        atom = jnp.where(values.present, atom, atoms)
-        points, columns = values.joint.shape
-        centred = partial(_moments_in_two_passes, values.joint, atom, atoms)
-        if points < _MANY_POINTS or columns > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
-            return centred()
-        return _if_precise(_expanded_moments(values, atom, lambda atom: apart(jax.nn.one_hot(atom, atoms))), centred)
+        return moments_by_label(values.joint, values.present, atom, atoms)
 
     def expected_statistics(
         self, parameters: Regressions, values: Readings, shares: Float[Array, "point atom"], rounding: Rounding = None
     ) -> Moments:
         centred = partial(self.centred_moments, parameters, values, shares)
-        if values.patterns is not None or values.joint.shape[1] > _MOST_UNROLLED:
+        if values.patterns is not None or values.joint.shape[1] > MOST_COLUMNS:
             return centred()
-        return _if_precise(_expanded_moments(values, shares, lambda shares: shares), centred)
+        return moments_by_shares(values.joint, values.present, shares, centred)
 
     def centred_moments(
         self,
@@ -394,53 +372,6 @@ def _squares(
         if values > _MOST_UNROLLED:
             return ((white - offset.T[..., None]) ** 2).sum(0)
     return reduce(jnp.add, ((white[i] - offset[:, i, None]) ** 2 for i in range(values)))
-
-
-def _moments_in_two_passes(joint: Float[Array, "point column"], atom: Int[Array, " point"], atoms: int) -> Moments:
-    total = partial(sum_by, entries=atoms)
-    weight, sums = sum_chunks(lambda c: (total(jnp.ones(len(c[1])), c[1]), total(*c)), (joint, atom))
-    centre = sums / jnp.maximum(weight, 1)[:, None]
-
-    def scatter(chunk: tuple[Array, Array]) -> Array:
-        offset = apart(chunk[0] - rows_at(centre, chunk[1]))
-        if offset.shape[1] > _MOST_UNROLLED or atoms > _MOST_MULTIPLIED:
-            return total(offset[:, :, None] * offset[:, None], chunk[1])
-        return _weighted_products(apart(offset.T), apart(jax.nn.one_hot(chunk[1], atoms)))
-
-    return Moments(weight, centre, sum_chunks(scatter, (joint, atom), _IN_CACHE // joint.shape[1] ** 2))
-
-
-def _expanded_moments(
-    values: Readings, membership: Array, shares_of: Callable[[Array], Float[Array, "point atom"]]
-) -> Moments:
-    """From all components' sums of 1, x and x x'."""
-
-    def sums(chunk: tuple[Array, Array, Array]) -> Array:
-        joint, present, membership = chunk
-        return _weighted_products(apart(jnp.concatenate([present[None], apart(joint.T)])), shares_of(membership))
-
-    raw = sum_chunks(sums, (values.joint, values.present, membership), _IN_CACHE // values.joint.shape[1] ** 2)
-    centre = raw[:, 0, 1:] / jnp.maximum(raw[:, 0, :1], 1e-20)
-    return Moments(raw[:, 0, 0], centre, raw[:, 1:, 1:] - raw[:, 0, :1, None] * centre[:, :, None] * centre[:, None])
-
-
-def _if_precise(expanded: Moments, centred: Callable[[], Moments]) -> Moments:
-    """Expanded squares cancel where a component is narrow, in any direction, for its distance from 0."""
-    narrowest = jnp.diagonal(cholesky(expanded.scatter), axis1=1, axis2=2).min(1) ** 2
-    squares = expanded.weight * (expanded.centre**2).max(1)
-    kept = (squares < _MOST_LOSS * narrowest) | (squares < _MOST_LOSS / 3)  # or the prior's spread covers the error
-    return seldom(~kept.all(), centred, expanded)
-
-
-def _weighted_products(
-    columns: Float[Array, "column point"], weights: Float[Array, "point atom"]
-) -> Float[Array, "atom column column"]:
-    """Each component's sum of x x', in one product over the upper triangle."""
-    rows, others = np.triu_indices(len(columns))
-    products = apart(rows_at(columns, rows) * rows_at(columns, others))
-    place = np.zeros((len(columns), len(columns)), int)
-    place[rows, others] = place[others, rows] = np.arange(len(rows))
-    return apart(product(products, weights)).T[:, place]
 
 
 def whitened(root: Array, patterns: Array | None) -> tuple[Float[Array, "pattern atom value value"], Array]:

@@ -17,7 +17,8 @@ from ..primitives.draws import log_gamma
 from ..primitives.scalars import Scalar
 from ..primitives.triangular import cholesky, inverse
 from ..primitives.uniform import uniform
-from .gaussian import Moments, Regressions
+from .gaussian import Regressions
+from .moments import Moments
 
 Free = Float[Array, " coordinate"]  # a component's parameters, unconstrained
 _TAILS = 8.0  # degrees of freedom of the jump's Student t

@@ -24,7 +24,8 @@ from ..primitives.scatters import sum_by
 from ..primitives.special import log_rising_excess, stirling_error
 from ..primitives.triangular import inverse
 from .family import Cells, Labelled, Owner, Rounding, Scalars
-from .gaussian import Moments, Readings, Regression, Regressions, rounding_cost, whitened
+from .gaussian import Readings, Regression, Regressions, rounding_cost, whitened
+from .moments import Moments
 
 _GAUSSIAN = Regression()
 _FURTHEST = 3.0  # scales from the centre, in the sketch, so that k-means spends no cluster on an outlier

@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from stickzoo.inference import Nonconjugate, Regressions
 from stickzoo.inference.families import nonconjugate
-from stickzoo.inference.families.gaussian import Moments
+from stickzoo.inference.families.moments import Moments
 
 CHAINS, SWEEPS, WARMUP, COUNT, CENTRE = 32, 200, 50, 30, 0.5
 

@@ -105,3 +105,12 @@ def test_gaussian_densities_and_moments_match_float64(points, values, lags, atom
         own = joint[present & (atom == k)]
         np.testing.assert_allclose(moments.centre[k], own.mean(0), rtol=1e-5)
         np.testing.assert_allclose(moments.scatter[k] / len(own), np.cov(own.T, ddof=0), atol=1e-4)
+
+
+def test_a_narrow_cluster_far_from_the_centre_keeps_its_scatter():
+    """Squares that were summed in one pass would cancel all its digits."""
+    rng, atom = np.random.default_rng(0), np.arange(16_384) % 2
+    joint = (rng.normal(size=(len(atom), 2)) * np.where(atom, 1e-3, 1)[:, None] + 10 * atom[:, None]).astype(np.float32)
+    moments = compiled()(lambda x, atom: Regression().statistics(Readings(x, atom >= 0), atom, 2))(joint, atom)
+    variances = np.diagonal(moments.scatter[1]) / moments.weight[1]
+    np.testing.assert_allclose(variances, joint[atom == 1].astype(float).var(0), rtol=1e-3)
