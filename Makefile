@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 GPU_PYTHON ?= 3.12
 OUT ?= build
 
-.PHONY: demo test test-slow test-quick test-oldest proofs lint examples lowering notebooks gpu-wheels gpu-check
+.PHONY: demo test test-slow test-quick test-oldest proofs lint docs examples lowering notebooks gpu-wheels gpu-check
 
 demo: $(VENV)/.demo
 	$(BIN)/stickzoo segment --example
@@ -33,6 +33,12 @@ lowering: $(VENV)/.test
 
 examples: $(VENV)/.dev
 	$(BIN)/pytest -n 2 -m example
+
+# Any warning, such as a broken link or a page that the contents leave out, fails the build.
+docs: $(VENV)/.dev
+	rm -rf site
+	PATH="$(abspath $(BIN)):$$PATH" sphinx-build --fail-on-warning --quiet --conf-dir docs . site/html --doctree-dir site/doctrees
+	@echo "Open site/html/index.html"
 
 # import-linter cannot follow an editable install of this layout, so it reads a built copy.
 lint: $(VENV)/.dev

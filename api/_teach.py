@@ -18,7 +18,7 @@ def teach(
     progress: bool = True,
     devices: int | str | Sequence[Any] | None = None,
 ) -> Fit:
-    """Learn a show's grain and cues from transcripts whose stories are known. See docs/teach.md.
+    """Learn a show's grain and cues from transcripts whose stories are known. See docs/guides/teach.md.
 
     Args:
         past: A table with a row for each sentence and the columns `text` and `story`, and `transcript` if there are

@@ -20,7 +20,7 @@ def track(
     devices: int | str | Sequence[Any] | None = None,
     **columns: Any,
 ) -> Fit:
-    """Follow groups of opinion as they split and merge across epochs. See docs/track.md.
+    """Follow groups of opinion as they split and merge across epochs. See docs/guides/opinions.md.
 
     Args:
         source, time: A table, and its column of dates, as for `read_epochs`.

@@ -47,7 +47,7 @@ def read_epochs(
     stop_words: WordList = None,
     keep_words: WordList = None,
 ) -> Grouped:
-    """Gather the rows of a table into one instance for each author and epoch. See docs/track.md and docs/input.md.
+    """Gather the rows of a table into one instance for each author and epoch. See docs/guides/opinions.md and docs/input.md.
 
     Args:
         source: A DataFrame, or the paths of tables.

@@ -26,7 +26,7 @@ class Show(ChapterModel):
             exp(span weights . its cohesion and length + cue and phrase weights . its first sentence)
 
     It is a conditional semi-Markov model (Sarawagi and Cohen, 2004), with the weights at their posterior mode. The
-    default priors are centred on `Chapters`, so that a little teaching changes little. See docs/teach.md.
+    default priors are centred on `Chapters`, so that a little teaching changes little. See docs/guides/teach.md.
 
     A number fixes a weight, and a NumPyro distribution learns it. `fit(data)` takes what `stickzoo.teach` does, and
     returns a `Fit`, whose `segments(new)` cuts new transcripts.

@@ -278,7 +278,7 @@ class Fit:
         return self._of_epochs("flows")._posterior.flows()
 
     def events(self, *, supported_only: bool = True, progress: bool | Report = True) -> pd.DataFrame:
-        """For a fit of epochs: the splits, merges and endings that the data supports. See docs/track.md.
+        """For a fit of epochs: the splits, merges and endings that the data supports. See docs/guides/opinions.md.
 
         The first call fits the data 13 times more: 9 with its epochs shuffled, and 4 from other seeds.
 
@@ -393,7 +393,7 @@ class Fit:
 
         A Gibbs fit also has the groups `aligned_draws` and `log_likelihood`, unless it is of TMM, MM or PLSA. One of
         the zoo has `posterior_predictive` too, and if it is small, its components in `posterior`. For those, the first
-        call makes again the draws that the fit did not keep. See docs/compare.md.
+        call makes again the draws that the fit did not keep. See docs/scores.md.
         """
         draws = self._draws
         groups: dict[str, Group] = getattr(self._posterior, "for_arviz", dict)() if draws.method == "gibbs" else {}
