@@ -64,31 +64,50 @@ app.command("read")(_cli_transcripts.read_files)
 @app.command()
 def track(
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables of who said what, and when.")],
-    clusters: Annotated[int, typer.Option(metavar="K", help="How many groups each epoch has.")],
+    clusters: Annotated[int, typer.Option(metavar="K", help="The number of clusters in each epoch.")],
     time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of dates.")] = None,
-    author: Annotated[str | None, typer.Option(metavar="COLUMN", help="Without it, each row is an instance.")] = None,
-    features: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Columns whose combined values are a feature.")
+    author: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="The column of authors. Without it, each row is clustered by itself."),
     ] = None,
-    counts: Annotated[str | None, typer.Option(metavar="A,B", help="Columns of counts.")] = None,
+    features: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Columns in which each combination of values is a feature to count."),
+    ] = None,
+    counts: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Columns that already hold counts of features.")
+    ] = None,
     text: Text = None,
     epoch: Annotated[
-        str | None, typer.Option(metavar="PERIOD|COLUMN", help="Such as 1D, 2W, 1M or 10Y, or a column of epochs.")
+        str | None,
+        typer.Option(
+            metavar="PERIOD|COLUMN",
+            help="The length of an epoch, such as 1D, 2W, 1M or 10Y, or a column that names each row's epoch.",
+        ),
     ] = None,
     cuts: Annotated[str | None, typer.Option(metavar="DATE,DATE", help="The dates at which new epochs begin.")] = None,
     day_first: Annotated[
-        bool | None, typer.Option("--day-first/--month-first", help="Settles dates such as 03/04/2026.")
+        bool | None, typer.Option("--day-first/--month-first", help="How to read dates such as 03/04/2026.")
     ] = None,
     time_zone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="Where days begin, such as Asia/Tokyo or +09:00. UTC by default.")
+        str | None,
+        typer.Option(
+            metavar="ZONE", help="The time zone in which days begin, such as Asia/Tokyo or +09:00. UTC by default."
+        ),
     ] = None,
     alpha: Annotated[
-        float | None, typer.Option(metavar="A", help="From 0 to 1; more makes epochs more alike. 0.7 by default.")
+        float | None,
+        typer.Option(
+            metavar="A", help="From 0 to 1, and 0.7 by default. A larger value makes consecutive epochs more alike."
+        ),
     ] = None,
     polarity: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="For or against, to measure homogeneity.")
+        str | None,
+        typer.Option(
+            metavar="COLUMN", help="The column that says for or against, to measure how one-sided each cluster is."
+        ),
     ] = None,
-    model: Annotated[str, typer.Option(metavar="NAME", help="tmm, mm or plsa.")] = "tmm",
+    model: Annotated[str, typer.Option(metavar="NAME", help="tmm, or one of the baselines mm and plsa.")] = "tmm",
     language: Language = "en",
     stop_words: StopWords = None,
     keep_words: KeepWords = None,
@@ -96,11 +115,16 @@ def track(
     device: Device = None,
     seed: Seed = 0,
     out: Annotated[
-        Path | None, typer.Option(help="Write every instance to a .csv or .json file, or a report to .html.")
+        Path | None,
+        typer.Option(help="Write each author's cluster in each epoch to a .csv or .json file, or a report to .html."),
     ] = None,
     save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file.")] = None,
 ) -> None:
-    """Follow groups of opinion as they split and merge."""
+    """Follow groups of opinion as they split and merge.
+
+    Time is divided into periods called epochs, and the authors in each epoch are clustered by what they said. Say what
+    to count with one of --features, --counts and --text.
+    """
     with plain_messages():
         from ._output import check_destination, deliver_tracks
 
@@ -136,7 +160,10 @@ def track(
 
 @app.command()
 def models() -> None:
-    """List the models."""
+    """List the models that `stickzoo fit` takes.
+
+    Each line has a model's name, its Degree-of-Sharing string (see `stickzoo dos`), and what it finds.
+    """
     from stickzoo.models import catalogue
 
     for name, dos, purpose in catalogue():
@@ -146,20 +173,31 @@ def models() -> None:
 @app.command()
 def dos(
     string: Annotated[
-        str | None, typer.Argument(metavar="[STRING]", help="A DoS string in quotes, or a model's name.")
+        str | None, typer.Argument(metavar="[STRING]", help="A Degree-of-Sharing string in quotes, or a model's name.")
     ] = None,
     levels: Annotated[int | None, typer.Option(metavar="N", help="List only strings of 1, 2 or 3 levels.")] = None,
     like: Annotated[
         str, typer.Option(metavar="PATTERN", help="List only strings that match, such as 'C-F;*;N'.")
     ] = "*",
     sequential: Annotated[
-        bool | None, typer.Option("--sequential/--not-sequential", help="With a chain, or with none.")
+        bool | None,
+        typer.Option(
+            "--sequential/--not-sequential", help="List only strings with a Markov chain, or only those without."
+        ),
     ] = None,
     nonparametric: Annotated[
-        bool | None, typer.Option("--nonparametric/--finite", help="At every clustered level.")
+        bool | None,
+        typer.Option(
+            "--nonparametric/--finite",
+            help="List only strings that learn the number of clusters at every clustered level, or at none.",
+        ),
     ] = None,
 ) -> None:
-    """Explain a Degree-of-Sharing string, or with none list the coherent ones."""
+    """Explain or list Degree-of-Sharing strings.
+
+    Such a string names a model by which levels of the data are clustered, and what their groups share. With no STRING,
+    this lists the coherent strings, which are those that define a model.
+    """
     with plain_messages():
         from stickzoo.data import InputError
         from stickzoo.models import DoS, catalogue
@@ -185,10 +223,13 @@ def fit(
     model: Annotated[
         str,
         typer.Argument(
-            metavar="MODEL", help="One of `stickzoo models`, a DoS string in quotes, or a .toml or .yaml file."
+            metavar="MODEL",
+            help="A name from `stickzoo models`, a Degree-of-Sharing string in quotes, or a .toml or .yaml model file.",
         ),
     ],
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Tables, or transcripts if no option names a column.")
+    ],
     groups: Groups = None,
     order: Order = None,
     values: Values = None,
@@ -196,7 +237,11 @@ def fit(
     text: Text = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="NAME=VALUE", help="A setting of the model or of its fit. Repeat it for more."),
+        typer.Option(
+            "--set",
+            metavar="NAME=VALUE",
+            help="A setting of the model or of its fit, such as clusters=5 or draws=100. It can be repeated.",
+        ),
     ] = None,
     language: Language = "en",
     stop_words: StopWords = None,
@@ -234,16 +279,23 @@ def fit(
 
 @app.command()
 def compare(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables, or with no column named, texts.")],
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="Tables, or transcripts if no option names a column.")
+    ],
     models: Annotated[
-        str, typer.Option(metavar="A,B", help="Names, DoS strings or model files, such as lda:clusters=5,hdp.")
+        str,
+        typer.Option(
+            metavar="A,B", help="Model names, Degree-of-Sharing strings or model files, such as lda:clusters=5,hdp."
+        ),
     ],
     groups: Groups = None,
     order: Order = None,
     values: Values = None,
     categories: Categories = None,
     text: Text = None,
-    folds: Annotated[int | None, typer.Option(metavar="K", help="Hold out every group once, in K folds.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", help="Cross-validate in K folds, holding out every group once.")
+    ] = None,
     settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="An option of every fit, such as draws=100.")
     ] = None,
@@ -258,7 +310,11 @@ def compare(
     seed: Seed = 0,
     out: Annotated[Path | None, typer.Option(help="Also write the table to a .csv, .json or .html file.")] = None,
 ) -> None:
-    """Rank models by their held-out score, on one split."""
+    """Rank models by how well they predict held-out data.
+
+    Each model is fitted to four fifths of the outermost groups, unless --folds is given, and all are scored on the same
+    datapoints of the remaining groups.
+    """
     with plain_messages():
         from stickzoo.data import InputError, read
 
@@ -298,7 +354,11 @@ def score(
     encoding: Encoding = "utf-8",
     device: Device = None,
 ) -> None:
-    """Give the mean log density of hidden datapoints in new data. Higher is better."""
+    """Score a saved fit on held-out data.
+
+    A fifth of each group's datapoints are hidden, and predicted from the rest. The score is their mean log predictive
+    density, so higher is better. By default the columns are those that were fitted.
+    """
     with plain_messages():
         prepare_jax(device)
         from stickzoo.data import read_like

@@ -52,10 +52,13 @@ def label(
     at_turns: AtTurns = False,
     boundaries: Boundaries = None,
 ) -> None:
-    """Label new data with a saved fit, or with no FILE its own. Columns are by default those that were fitted.
+    """Label or segment new data with a saved fit.
 
-    Any number of transcripts are labelled a few at a time. With --out or --chapters, the same command goes on after
-    a kill. A bad file is named and left out, and the exit status is then 3.
+    With no FILE, it labels the data that was fitted. By default the columns are those that were fitted.
+
+    Transcripts are labelled a few at a time, so there can be any number of them. With --out or --chapters, a run that
+    was killed continues when the same command is given again. A bad file is named and left out, and the exit status is
+    then 3.
     """
     with plain_messages():
         from stickzoo.data import InputError, Transcripts, read_like, read_transcripts, reads_transcripts

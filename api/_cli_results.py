@@ -19,12 +19,17 @@ def show(
     table: Annotated[str, typer.Argument(metavar="TABLE", help=f"One of {', '.join(_TABLES)}.")],
     count: Annotated[
         int | None,
-        typer.Option("--steps", "--count", metavar="N", help="The steps to forecast, or each topic's words or texts."),
+        typer.Option(
+            "--steps",
+            "--count",
+            metavar="N",
+            help="The number of steps to forecast, or of words or texts for each topic.",
+        ),
     ] = None,
     device: Device = None,
-    out: Annotated[Path | None, typer.Option(help="Write it to a .csv or .json file.")] = None,
+    out: Annotated[Path | None, typer.Option(help="Write the table to a .csv or .json file.")] = None,
 ) -> None:
-    """Give one table of a saved fit, as CSV."""
+    """Print one table of results from a saved fit, as CSV."""
     with plain_messages():
         from stickzoo.data import InputError
 
@@ -49,7 +54,7 @@ def browse(
     out: Annotated[Path, typer.Option(help="The page to write.")] = Path("topics.html"),
     device: Device = None,
 ) -> None:
-    """Write one HTML page on which to browse a saved fit's topics."""
+    """Write an HTML page for browsing a saved fit's topics."""
     with plain_messages():
         from ._output import check_destination
 

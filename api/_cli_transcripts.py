@@ -37,7 +37,10 @@ def segment(
     files: Files = None,
     categories: Annotated[
         str | None,
-        typer.Option(metavar="N|NAMES", help="How many categories come in a fixed order, or their names: a,b,c."),
+        typer.Option(
+            metavar="N|NAMES",
+            help="The number of categories that each transcript passes through, or their names in order: a,b,c.",
+        ),
     ] = None,
     stories: Stories = None,
     recurring: Annotated[bool, typer.Option("--recurring", help="Link stories that several transcripts tell.")] = False,
@@ -49,7 +52,8 @@ def segment(
     model: Annotated[
         str | None,
         typer.Option(
-            metavar="NAME", help="chapters, news, tsm, ladp or hdphmm. By default the first that can do the job."
+            metavar="NAME",
+            help="chapters, news, tsm, ladp or hdphmm. By default the first that suits the options.",
         ),
     ] = None,
     vectors: Annotated[
@@ -71,7 +75,11 @@ def segment(
     checkpoint: Checkpoint = None,
     example: Annotated[bool, typer.Option("--example", help="Use a few invented, model-written bulletins.")] = False,
 ) -> None:
-    """Cut transcripts into stories and categories."""
+    """Cut transcripts into stories and categories.
+
+    A story is a run of sentences on one subject, such as a news item or a chapter of a podcast. A category is a run of
+    related stories, such as a bulletin's sport.
+    """
     with plain_messages():
         from stickzoo.data import EXAMPLE, EXAMPLE_CATEGORIES, Grouped, InputError, read_transcripts
 
@@ -120,17 +128,21 @@ def teach(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="Tables with a column story, or transcripts with times beside their chapters."
+            metavar="FILE...", help="Tables with a 'story' column, or timed transcripts beside their chapter files."
         ),
     ],
-    save: Annotated[Path | None, typer.Option(help="Save the show to a .nc file, for `stickzoo label`.")] = None,
+    save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file, for `stickzoo label`.")] = None,
     language: Language = "en",
     stop_words: StopWords = None,
     keep_words: KeepWords = None,
     encoding: Encoding = "utf-8",
     device: Device = None,
 ) -> None:
-    """Learn a show's grain and cues from transcripts whose chapters are known."""
+    """Learn how to segment a show from its past chapters.
+
+    From transcripts whose chapters are known, it learns how long the chapters are, and which cues, such as pauses and
+    phrases, mark their boundaries. Save the fit with --save, and apply it to new transcripts with `stickzoo label`.
+    """
     with plain_messages():
         from stickzoo.data import Lexicon, as_chaptered, notify
 
@@ -151,16 +163,24 @@ def teach(
 
 
 def evaluate(
-    result: Annotated[Path, typer.Argument(metavar="RESULT", help="The .csv or .json that --out wrote.")],
+    result: Annotated[
+        Path, typer.Argument(metavar="RESULT", help="The .csv or .json file from the --out of `segment` or `label`.")
+    ],
     known: Annotated[
         list[Path],
-        typer.Argument(metavar="KNOWN...", help="A table with a column story, or files or folders of chapters."),
+        typer.Argument(
+            metavar="KNOWN...", help="The true stories: a table with a 'story' column, or files or folders of chapters."
+        ),
     ],
     language: Language = "en",
     encoding: Encoding = "utf-8",
     out: Annotated[Path | None, typer.Option(help="Also write the table to a .csv or .json file.")] = None,
 ) -> None:
-    """Score a result against known chapters, beside no cuts and even cuts."""
+    """Score a segmentation against known chapters.
+
+    It prints the error rates Pk and WindowDiff (WD), for which lower is better, and the F1 of the boundaries. Two
+    baselines are shown too: making no cuts, and cutting evenly into the true number of chapters.
+    """
     with plain_messages():
         from ._output import check_destination, deliver_evaluation
 
@@ -176,7 +196,10 @@ def read_files(
     encoding: Encoding = "utf-8",
     out: Annotated[Path | None, typer.Option(help="Write every sentence to a .csv or .json file.")] = None,
 ) -> None:
-    """Show how transcripts are understood: their layout, sentences, times and speakers. Nothing is fitted."""
+    """Show how transcripts are read, without fitting anything.
+
+    It reports each transcript's format, sentences, times and speakers.
+    """
     with plain_messages():
         from stickzoo.data import content_words, readings
 

@@ -20,65 +20,85 @@ Files = Annotated[
     typer.Argument(
         metavar="[FILE]...",
         show_default=False,
-        help="Transcripts: text, captions, .docx, a recogniser's JSON, tables with a column text, or folders of them.",
+        help="Transcripts: text, captions, .docx, speech-to-text JSON, tables with a 'text' column, or folders.",
     ),
 ]
 Out = Annotated[Path | None, typer.Option(help="Also write every sentence to a .csv, .json or .html file.")]
 Encoding = Annotated[str, typer.Option(metavar="NAME", help="The files' text encoding.")]
-Language = Annotated[str, typer.Option(metavar="CODE", help="Picks stop words and stemmer; none for neither.")]
+Language = Annotated[
+    str,
+    typer.Option(metavar="CODE", help="The language, which picks the stop words and the stemmer. 'none' uses neither."),
+]
 StopWords = Annotated[str | None, typer.Option(metavar="A,B|FILE.txt", help="Further words to leave out.")]
 KeepWords = Annotated[str | None, typer.Option(metavar="A,B|FILE.txt", help="Stop words or numbers to keep.")]
 Chapters = Annotated[
     str | None,
     typer.Option(
         metavar="FILE|FOLDER",
-        help="Write chapters to a .txt, .vtt, .json or .ffmetadata file, or a file each to a folder.",
+        help="Write chapters to a .txt, .vtt, .json or .ffmetadata file, or to a folder, a file per transcript.",
     ),
 ]
 ChapterFormat = Annotated[
-    str | None, typer.Option(metavar="txt|vtt|json|ffmetadata", help="For a folder of chapters. txt by default.")
+    str | None,
+    typer.Option(
+        metavar="txt|vtt|json|ffmetadata", help="The format of the files in a folder of chapters. txt by default."
+    ),
 ]
 Stories = Annotated[
     str | None,
     typer.Option(metavar="N|COLUMN", help="The known number of stories per transcript, or the column that has it."),
 ]
 StoryLength = Annotated[
-    str | None, typer.Option(metavar="N|TIME", help="Ask for stories of about so many sentences, or such as 5min.")
+    str | None,
+    typer.Option(metavar="N|TIME", help="The average story length to aim for: sentences, or a time such as 5min."),
 ]
 MinLength = Annotated[
-    str | None, typer.Option(metavar="N|TIME", help="The shortest story, in sentences or such as 90s.")
+    str | None, typer.Option(metavar="N|TIME", help="The shortest story, in sentences or as a time such as 90s.")
 ]
 MaxLength = Annotated[
-    str | None, typer.Option(metavar="N|TIME", help="The longest story, in sentences or such as 10min.")
+    str | None, typer.Option(metavar="N|TIME", help="The longest story, in sentences or as a time such as 10min.")
 ]
 AtTurns = Annotated[bool, typer.Option("--at-turns", help="Cut only where the speaker changes.")]
 Boundaries = Annotated[
     str | None,
     typer.Option(
         metavar="A,B|FILE|COLUMN",
-        help="Boundaries to keep: sentences' numbers or times, a file or folder of chapters, or a table's column.",
+        help="Known boundaries to keep: sentence numbers or times, a file or folder of chapters, or a table's column.",
     ),
 ]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same result.")]
-Device = Annotated[str | None, typer.Option(metavar="cpu|gpu", help="By default a GPU, if JAX finds one.")]
-Checkpoint = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Keep the run so far here. The same command then goes on from it.")
+Device = Annotated[
+    str | None, typer.Option(metavar="cpu|gpu", help="Where to compute. By default a GPU, if JAX finds one.")
 ]
-Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit.")]
+Checkpoint = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Save the run here as it goes. If it is killed, the same command continues from this file."
+    ),
+]
+Saved = Annotated[Path, typer.Argument(metavar="FIT", help="A saved fit, in a .nc file.")]
 Groups = Annotated[str | None, typer.Option(metavar="A,B", help="The columns of group ids, outermost first.")]
-Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column that puts a group's rows in sequence.")]
-Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The columns of numbers or categories.")]
+Order = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column by which to sort each group's rows.")]
+Values = Annotated[str | None, typer.Option(metavar="X,Y", help="The numeric or categorical columns to model.")]
 Categories = Annotated[
-    str | None, typer.Option(metavar="A,B", help="Columns to take as categories, though they look like numbers or ids.")
+    str | None,
+    typer.Option(metavar="A,B", help="Columns to treat as categorical, though they look like numbers or ids."),
 ]
 MinDf = Annotated[
-    str | None, typer.Option(metavar="N|SHARE", help="Drop words that are in fewer documents, such as 5 or 0.01.")
+    str | None,
+    typer.Option(
+        metavar="N|SHARE", help="Drop words that are in fewer documents than this number or share, such as 5 or 0.01."
+    ),
 ]
 MaxDf = Annotated[
-    str | None, typer.Option(metavar="N|SHARE", help="Drop words that are in more documents, such as 0.5.")
+    str | None,
+    typer.Option(
+        metavar="N|SHARE", help="Drop words that are in more documents than this number or share, such as 0.5."
+    ),
 ]
 Phrases = Annotated[
-    str | None, typer.Option(metavar="auto|A,B|FILE.txt", help="Phrases to take as one word, or auto to find them.")
+    str | None,
+    typer.Option(metavar="auto|A,B|FILE.txt", help="Phrases to treat as single words, or 'auto' to find them."),
 ]
 Text = Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of text.")]
 
