@@ -20,14 +20,16 @@ _OPENING, _LONGEST = 240, 5000  # characters of a text that show at once, and th
 
 
 def browse(fit: Fit, path: str | os.PathLike[str] = "topics.html") -> Path:
-    """Write one HTML page with each topic's words, coherence, nearest topics and best documents. It needs no network.
+    """Write one HTML page on which to browse a fit's topics. See docs/guides/topics.md.
+
+    The page shows each topic's words, coherence, nearest topics and most typical documents. It needs no network.
 
     Args:
-        fit: Of topics that all documents share, as in `LDA` and `HDP`.
-        path: The page's file.
+        fit: A fit whose topics all documents share, such as one of `LDA` or `HDP`.
+        path: The file to write.
 
     Returns:
-        That path.
+        The path of the page.
 
     Example:
         >>> import stickzoo as sz

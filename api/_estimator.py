@@ -20,21 +20,22 @@ except ImportError:  # `from stickzoo import *` must work without it
 
 
 class Estimator(*_BASES):  # type: ignore[misc]
-    """A model of the zoo, for scikit-learn's pipelines and searches. It needs the extra `stickzoo[sklearn]`.
+    """Wrap a model for scikit-learn's pipelines and parameter searches. It needs the extra `stickzoo[sklearn]`.
 
-    A row of `X` is a point, with NaN in its gaps, and a DataFrame may hold categories. The rows of a sparse matrix are
-    word counts, and a list of strings holds texts. A search reaches the model's settings as `model__clusters`.
+    A row of `X` is a point, with NaN for missing values, and a DataFrame may have categorical columns. The rows of a
+    sparse matrix are word counts, and a list of strings holds texts. A search names the model's settings with a prefix,
+    as in `model__clusters`.
 
     Args:
-        model: By default `DPMM()`.
+        model: Any model but `News`, `Chapters`, `Show`, `TMM`, `MM` and `PLSA`. By default `DPMM()`.
         method: As for the model's `fit`.
-        options: The other options of its `fit`, such as {"draws": 100}.
+        options: The other options of its `fit`, such as `{"draws": 100}`.
         random_state: The seed.
 
     Attributes:
-        fit_: The `Fit`, with all its answers.
-        labels_: Each fitted row's likeliest cluster.
-        n_clusters_: How many clusters the fit lists, which are the columns of `predict_proba`.
+        fit_: The underlying `Fit`.
+        labels_: The most probable cluster of each fitted row.
+        n_clusters_: The number of clusters that the fit lists, which are the columns of `predict_proba`.
 
     Example:
         >>> import stickzoo as sz
@@ -72,7 +73,7 @@ class Estimator(*_BASES):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Float[np.ndarray, "row label"]:
-        """Give each row of `X` its probability of each listed cluster, or for a topic model its topics' shares."""
+        """Give each row of `X` its probability of each cluster, or for a topic model its topic shares."""
         check_is_fitted(self)
         return self._among_listed(self._checked(X))
 
@@ -90,11 +91,11 @@ class Estimator(*_BASES):  # type: ignore[misc]
         return float(self.fit_.score(self._checked(X)))
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
-        """The arguments, and if `deep` also the model's settings, as `model__clusters` and so on."""
+        """Return the arguments and, if `deep`, also the model's settings, as `model__clusters` and so on."""
         return super().get_params(deep) | (_settings(self.model, "model__") if deep else {})
 
     def set_params(self, **params: Any) -> Self:
-        """Change the `params` that `get_params` names. A model is a frozen value, so it is replaced by a copy."""
+        """Change the `params` that `get_params` names. A model is immutable, so it is replaced by a copy."""
         changes = {name.removeprefix("model__"): params.pop(name) for name in list(params) if "model__" in name}
         super().set_params(**params)
         if changes:

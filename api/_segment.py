@@ -44,33 +44,41 @@ def segment(
     progress: bool = True,
     devices: int | str | Sequence[Any] | None = None,
 ) -> pd.DataFrame:
-    """Cut transcripts into stories and categories. See docs/segment.md.
+    """Cut transcripts into stories, and optionally group the stories into categories. See docs/segment.md.
+
+    A story is a run of sentences on one subject, such as a news item or a chapter of a podcast. A category is a run of
+    related stories, such as a bulletin's sport.
 
     Args:
-        texts: One text; a list or dict of texts, or of lists of sentences; paths of files or folders; a table with the
-            column `text`, and `transcript` if there are several; or `Grouped` data.
+        texts: The transcripts. Give one text; a list or dict of texts, or of lists of sentences; paths of files or
+            folders; a table with the column `text`, and `transcript` if there are several; or `Grouped` data.
         categories: How many categories each transcript passes through, or their names in order. By default one.
-        stories: The number of stories, if known: one for all transcripts, one for each, or a dict by transcript.
-        recurring: Also find which stories of different transcripts are the same `topic`.
-        story_length: Asks for stories of about this length on average: a number of sentences, or a time such as "5min".
-        min_length, max_length: Limits on every story, in the same form. By default there are none.
+        stories: The number of stories, if it is known: one number for all transcripts, a list with one for each, or a
+            dict by transcript.
+        recurring: Also find the stories that several transcripts tell, and give them the same `topic`.
+        story_length: The average length of a story to aim for: a number of sentences, or a time such as "5min".
+        min_length, max_length: Limits on the length of every story, in the same form. By default there are none.
         at_turns: Cut only where the speaker changes.
-        boundaries: Known boundaries to keep: a list of sentences' numbers or of times such as "12:30", a dict of those
-            by transcript, a file or folder of chapters, or the name of a table's column of known stories.
+        boundaries: Known boundaries to keep. Give a list of sentence numbers from 0 or of times such as "12:30", a dict
+            of those by transcript, a chapter file or a folder of them, or the name of a table's column of known
+            stories.
         model: "chapters", "news", "tsm", "ladp" or "hdphmm", or a `Fit` such as `teach` returns. The default is
-            "chapters", but "news" for categories, recurring stories, vectors, or a language without word frequencies.
+            "chapters". It is "news" if `categories`, `recurring` or `vectors` is given, or if there is no list of word
+            frequencies for the language.
         vectors: Sentence embeddings to use beside the words, as for `Grouped.with_vectors`.
-        language: Picks the stop words and the stemmer, unless `texts` is already `Grouped`.
+        language: The language, which picks the stop words and the stemmer, unless `texts` is already `Grouped`.
         stop_words: Further words to leave out, such as a show's name.
-        keep_words: Stop words or numbers that matter here, such as "WHO".
+        keep_words: Stop words or numbers to keep because they matter here, such as "WHO".
         seed: The same seed gives the same result on the same machine.
-        progress: Show a bar, on a terminal or in a notebook.
-        devices: Spread the transcripts over so many devices, over a list of them, or over "all". See docs/devices.md.
+        progress: Whether to show a progress bar, on a terminal or in a notebook.
+        devices: The devices among which to divide the transcripts: a number of JAX devices, a list of them, or "all".
+            See docs/devices.md.
 
     Returns:
-        A row for each story: `transcript`, `story`, `category`, its `first` and `last` sentence, `title`, `keywords`,
-            `text`, the probability of the `boundary` before it, and any `start` and `end` in seconds. "chapters" and a
-            taught show add `one_story`, the probability that the transcript has no boundary at all.
+        A table with a row for each story. It has the `transcript`, `story` and `category`, the `first` and `last`
+        sentence, a `title`, `keywords`, the `text`, the probability of the `boundary` before the story, and any `start`
+        and `end` in seconds. The model "chapters" and a fit from `teach` add `one_story`, the probability that the
+        transcript has no boundary at all.
 
     Example:
         >>> import stickzoo as sz
@@ -98,7 +106,9 @@ def segment(
 
 
 def example() -> Grouped:
-    """A few invented, model-written bulletins, as `Grouped` data. Each passes through politics, business and sport.
+    """Return five invented, model-written news bulletins, as `Grouped` data.
+
+    Each passes through politics, business and sport.
 
     Example:
         >>> import stickzoo as sz

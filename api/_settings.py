@@ -24,8 +24,8 @@ def read_model(path: str | os.PathLike[str]) -> Any:
     """Read a model from a file. Nothing in the file is run. See docs/priors.md.
 
     Args:
-        path: A TOML or YAML file with the key `model` and the model's settings. Options of its fit, which the file may
-            also give, are left out.
+        path: A TOML or YAML file with the key `model` and the model's settings. The file may also give options for
+            `fit`, which this function leaves out.
 
     Returns:
         The model, not yet fitted.

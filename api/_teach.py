@@ -18,22 +18,27 @@ def teach(
     progress: bool = True,
     devices: int | str | Sequence[Any] | None = None,
 ) -> Fit:
-    """Learn a show's grain and cues from transcripts whose stories are known. See docs/guides/teach.md.
+    """Learn how to segment a show from past transcripts whose stories are known.
+
+    This fits a `Show`, which learns how long the stories are, and which cues, such as pauses and phrases, mark their
+    boundaries. See docs/guides/teach.md.
 
     Args:
         past: A table with a row for each sentence and the columns `text` and `story`, and `transcript` if there are
-            several. Or files and folders: such tables, or transcripts with times beside their files of chapters.
-        model: A `Show` with other priors than the defaults.
-        language: Picks the stop words, the stemmer and the word frequencies.
+            several. Or files and folders that hold such tables, or timed transcripts beside their chapter files.
+        model: A `Show`, to use other priors than the defaults.
+        language: The language, which picks the stop words, the stemmer and the word frequencies.
         encoding: The files' text encoding.
         stop_words: Further words to leave out, such as the show's name.
-        keep_words: Stop words or numbers that matter here, such as "WHO".
-        progress: Show a bar, on a terminal or in a notebook.
-        devices: Spread the transcripts over so many devices, over a list of them, or over "all". See docs/devices.md.
+        keep_words: Stop words or numbers to keep because they matter here, such as "WHO".
+        progress: Whether to show a progress bar, on a terminal or in a notebook.
+        devices: The devices among which to divide the transcripts: a number of JAX devices, a list of them, or "all".
+            See docs/devices.md.
 
     Returns:
-        A `Fit`. Print it for the cues that it learnt, and for how well it does on transcripts that are left out. Its
-            `segments(new)` cuts new transcripts, and so does `segment(new, model=fit)`, which also takes limits.
+        A `Fit`. Print it to see the cues that it learnt, and how well it segments held-out transcripts. Its
+        `segments(new)` segments new transcripts. So does `segment(new, model=fit)`, which also takes limits such as
+        `min_length`.
 
     Example:
         >>> import stickzoo as sz

@@ -20,15 +20,19 @@ def track(
     devices: int | str | Sequence[Any] | None = None,
     **columns: Any,
 ) -> Fit:
-    """Follow groups of opinion as they split and merge across epochs. See docs/guides/opinions.md.
+    """Follow groups of opinion as they split and merge over time.
+
+    The rows of a table are gathered into epochs, which are periods of time, and the authors in each epoch are clustered
+    by what they said. See docs/guides/opinions.md.
 
     Args:
         source, time: A table, and its column of dates, as for `read_epochs`.
-        clusters: How many groups each epoch has.
-        alpha: From 0 to 1, and 0.7 by default. More makes epochs more alike.
-        model: "tmm", or one of the baselines "mm" and "plsa".
+        clusters: The number of clusters in each epoch.
+        alpha: From 0 to 1, and 0.7 by default. A larger value makes consecutive epochs' clusters more alike.
+        model: "tmm", the temporal multinomial mixture, or one of the baselines "mm" and "plsa".
         seed: The same seed gives the same result on the same machine.
-        devices: Spread the instances over so many devices, over a list of them, or over "all". See docs/devices.md.
+        devices: The devices among which to divide the data: a number of JAX devices, a list of them, or "all". See
+            docs/devices.md.
         columns: The other arguments of `read_epochs`, such as `author`, `features` and `epoch`.
 
     Returns:

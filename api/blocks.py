@@ -1,4 +1,4 @@
-"""The zoo's Gibbs blocks, for a NumPyro program of your own. See docs/numpyro.md.
+"""The Gibbs updates that the models use, for a NumPyro program of your own. See docs/numpyro.md.
 
 Each draws one site from its exact conditional, and works under `jax.jit`, `jax.vmap` and `numpyro.infer.HMCGibbs`.
 """
@@ -37,11 +37,11 @@ def draw_labels(key: PRNGKeyArray, log_joint: Float[Array, "*points label"]) -> 
 
 
 def draw_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows label"]) -> Float[Array, "*rows label"]:
-    """Draw rows of weights from Dirichlet distributions.
+    """Draw vectors of weights from Dirichlet distributions.
 
     Args:
         key: A JAX random key.
-        concentration: Each row's pseudo-counts plus its counts.
+        concentration: The prior's pseudo-counts plus the observed counts, with the labels on the last axis.
 
     Returns:
         The logs of the weights, which stay finite however sparse the prior is.
@@ -60,15 +60,17 @@ def draw_dirichlet(key: PRNGKeyArray, concentration: Float[Array, "*rows label"]
 def draw_sticks(
     key: PRNGKeyArray, counts: Float[Array, "*rows label"], concentration: ArrayLike, discount: ArrayLike = 0.0
 ) -> Float[Array, "*rows label-1"]:
-    """Draw truncated sticks given the labels, where the kth ~ Beta(1 - discount, concentration + k x discount).
+    """Draw the sticks of a truncated stick-breaking prior, given the labels.
+
+    Under the prior, stick k is Beta(1 - discount, concentration + k x discount).
 
     Args:
         key: A JAX random key.
         counts: How many points have each label.
-        concentration, discount: Those of the prior. With no discount it is a Dirichlet process.
+        concentration, discount: The parameters of the prior. With no discount it is a Dirichlet process.
 
     Returns:
-        The share that each label but the last takes of what is left, for `stick_weights`.
+        For each label but the last, the share that it takes of the remaining weight. Pass these to `stick_weights`.
 
     Example:
         >>> import jax
@@ -83,10 +85,10 @@ def draw_sticks(
 
 
 def stick_weights(shares: Float[Array, "*rows label-1"]) -> Float[Array, "*rows label"]:
-    """Turn sticks into weights.
+    """Turn the sticks of a stick-breaking prior into log weights.
 
     Args:
-        shares: The share that each label takes of what is left. One further label takes the rest.
+        shares: The share that each label takes of the remaining weight. One further label takes the rest.
 
     Returns:
         The log weights.
@@ -105,12 +107,12 @@ def stick_weights(shares: Float[Array, "*rows label-1"]) -> Float[Array, "*rows 
 def markov_chain(
     log_first: Float[Array, " label"], log_moves: Float[Array, "label label"], sequence: Int[np.ndarray, " step"]
 ) -> Markov:
-    """The distribution of a path of labels, for `numpyro.sample`.
+    """Make the distribution of a Markov chain of labels, for `numpyro.sample`.
 
     Args:
         log_first: The log probabilities of a sequence's first label.
-        log_moves: Those of the next label, with a row for each label before.
-        sequence: Each step's sequence id, as a plain array. The chain starts afresh wherever it changes.
+        log_moves: The log transition matrix, with a row for the previous label and a column for the next.
+        sequence: Each step's sequence id, as a plain array. The Markov chain starts afresh wherever the id changes.
 
     Returns:
         A NumPyro distribution over a label for each step.
@@ -139,7 +141,7 @@ def draw_path(
     Args:
         key: A JAX random key.
         log_first, log_moves, sequence: As for `markov_chain`.
-        log_likelihood: That of each step's data under each label.
+        log_likelihood: The log likelihood of each step's data under each label.
 
     Returns:
         A label for each step.

@@ -28,7 +28,7 @@ class MissingColumn(InputError):
 
 
 class Notice(UserWarning):
-    """A warning about a result that its reader should know of, such as a truncation that binds.
+    """A warning about something that limits a result, such as a number of clusters that reaches the truncation.
 
     Example:
         >>> import warnings
@@ -38,7 +38,9 @@ class Notice(UserWarning):
 
 
 class NotSettled(Notice):
-    """The chains of a new fit have not settled. The message says what can still be relied on.
+    """A warning that the MCMC chains of a new fit have not converged. Its message says what can still be relied on.
+
+    The checks are described in docs/diagnostics.md, and the remedies in docs/guides/settling.md.
 
     Example:
         >>> import warnings

@@ -47,25 +47,31 @@ def read_epochs(
     stop_words: WordList = None,
     keep_words: WordList = None,
 ) -> Grouped:
-    """Gather the rows of a table into one instance for each author and epoch. See docs/guides/opinions.md and docs/input.md.
+    """Read a table of who said what and when, as data for `TMM`, `MM` and `PLSA`.
+
+    Time is divided into periods called epochs. All that one author said in one epoch becomes an instance, which is a
+    vector of counts of features. See docs/guides/opinions.md and docs/input.md.
 
     Args:
         source: A DataFrame, or the paths of tables.
-        time: The column of dates. With neither `epoch` nor `cuts`, each of its values is an epoch.
+        time: The column of dates. If neither `epoch` nor `cuts` is given, each of its values is an epoch.
         author: The column of authors. Without it, each row is an instance.
-        features, counts, text: Give one: columns whose combined values are a feature, columns of counts, or a text.
+        features, counts, text: What to count. Give one of them: columns in which each combination of values is a
+            feature, columns that already hold counts, or a column of text whose words are the features.
         epoch: A period such as "1D", "2W" or "1Y", or the column that names each row's epoch.
         cuts: The dates at which new epochs begin.
-        start: The day from which a period's multiples are counted. By default, the first.
+        start: The day from which periods such as "2W" are counted. By default the first day in the data.
         polarity: A column whose sign says whether a row is for or against, for the measure of homogeneity.
-        day_first: Settles dates such as 03/04/2026, where no row does.
+        day_first: Whether the day comes first in dates such as 03/04/2026, if no row makes that clear.
         time_zone: The place (Asia/Tokyo) or offset (+09:00) whose midnight begins a day. By default, UTC.
-        language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
+        language: The language, which picks the stop words and the stemmer: a code such as "de", or "none" to keep every
+            word.
         encoding: The files' text encoding.
-        stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
+        stop_words, keep_words: Words to drop in addition to the language's stop words, and words to keep although they
+            would be dropped.
 
     Returns:
-        Count vectors in epochs, for `TMM`, `MM` and `PLSA`.
+        `Grouped` data, with the count vectors grouped by epoch.
 
     Example:
         >>> import pandas as pd

@@ -25,20 +25,22 @@ def read(
     stop_words: WordList = None,
     keep_words: WordList = None,
 ) -> Grouped:
-    """Read files or folders. See docs/transcripts.md and docs/input.md.
+    """Read transcripts or tables from files or folders. See docs/transcripts.md and docs/input.md.
 
-    With no column named, they hold transcripts: plain text, captions, the exports of the usual tools, or tables with a
-    column `text`. Otherwise they are tables: CSV, xlsx, Parquet or JSON Lines.
+    If no column is named, the files are read as transcripts: plain text, captions, the exports of common transcription
+    tools, or tables with a column `text`. Otherwise they are read as tables: CSV, xlsx, Parquet or JSON Lines.
 
     Args:
         source: A file or a folder, or a list of them.
         groups, values, categories, text, order: Names of columns, as for `Grouped.from_frame`.
-        language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
+        language: The language, which picks the stop words and the stemmer: a code such as "de", or "none" to keep every
+            word.
         encoding: The files' text encoding.
-        stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
+        stop_words, keep_words: Words to drop in addition to the language's stop words, and words to keep although they
+            would be dropped.
 
     Returns:
-        Data for any model. Its `texts()` shows how transcripts were understood.
+        `Grouped` data for any model. Its `texts()` shows how transcripts were split into sentences, times and speakers.
 
     Example:
         >>> from pathlib import Path

@@ -40,16 +40,18 @@ class Level:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Grouped:
-    """Datapoints in nested groups, stored flat.
+    """Datapoints in nested groups, such as words in sentences in transcripts, or pupils in schools.
 
-    Make one with `from_texts`, `from_frame`, `from_arrays`, `from_counts` or `stickzoo.read`. Groups are
-    given outermost first, and inner ids are unique or numbered afresh in each outer group. Rows of a group
-    need not be adjacent; they are in sequence as given, or by `order`.
+    Make one with `from_texts`, `from_frame`, `from_arrays`, `from_counts` or `stickzoo.read`. The datapoints are level
+    1, their groups level 2, and so on. See docs/terms.md.
+
+    Groups are given outermost first. The ids of inner groups are either unique, or numbered afresh in each outer group.
+    The rows of a group need not be adjacent. They keep the order in which they are given, unless `order` sorts them.
 
     Attributes:
-        values: Word ids, or a row of real values for each datapoint, with each group's side by side.
+        values: Word ids, or a row of real values for each datapoint. The datapoints of each group are adjacent.
         vocabulary: The word of each id, or None for real values.
-        language: That by which texts were read, or None.
+        language: The language in which the texts were read, or None.
 
     Example:
         >>> import stickzoo as sz
@@ -85,13 +87,16 @@ class Grouped:
         order: ArrayLike | None = None,
         vocabulary: Sequence[str] | None = None,
     ) -> Self:
-        """Make data with one row for each datapoint.
+        """Make data from arrays, with one row for each datapoint.
 
         Args:
-            values: A vector of integers holds word ids. Anything else holds real values, NaN if missing.
-            groups: Arrays of ids, one for each row, outermost first. A dict also names them.
-            order: What puts each group's rows in sequence. By default they are as given.
-            vocabulary: The word of each id. By default the ids name themselves.
+            values: The datapoints. A vector of integers is read as word ids. Anything else is read as real values, with
+                NaN for a missing one.
+            groups: Arrays of group ids, outermost first, each with an entry for every row. A dict also names the
+                levels.
+            order: Values, such as times, by which to sort the rows of each group. By default they stay in the order
+                given.
+            vocabulary: The word of each id. By default each word is named by its id.
         """
         points = np.asarray(values)
         if isinstance(values, np.ma.MaskedArray):
@@ -130,12 +135,14 @@ class Grouped:
         order: ArrayLike | None = None,
         vocabulary: Sequence[str] | None = None,
     ) -> Self:
-        """Make data with one row of word counts for each text.
+        """Make data from word counts, with one row for each text.
 
         Args:
             counts: An array, a SciPy sparse matrix, or a table with the words as columns.
-            groups: Arrays of ids, one for each row, outermost first. A dict also names them.
-            order: What puts each group's rows in sequence. By default they are as given.
+            groups: Arrays of group ids, outermost first, each with an entry for every row. A dict also names the
+                levels.
+            order: Values, such as times, by which to sort the rows of each group. By default they stay in the order
+                given.
             vocabulary: The word of each column. By default a table's column names, or the columns' numbers.
         """
         from scipy.sparse import csr_array
@@ -168,14 +175,18 @@ class Grouped:
         stop_words: WordList = None,
         keep_words: WordList = None,
     ) -> Self:
-        """Make data with one row for each text.
+        """Make data from texts, whose words are the datapoints.
 
         Args:
-            texts: To the news model each is a sentence if `groups` is given, and else a whole transcript.
-            groups: Arrays of ids, one for each row, outermost first. A dict also names them.
-            order: What puts each group's rows in sequence. By default they are as given.
-            language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
-            stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
+            texts: The texts. `News` takes each as a sentence if `groups` is given, and otherwise as a whole transcript.
+            groups: Arrays of group ids, outermost first, each with an entry for every row. A dict also names the
+                levels.
+            order: Values, such as times, by which to sort the rows of each group. By default they stay in the order
+                given.
+            language: The language, which picks the stop words and the stemmer: a code such as "de", or "none" to keep
+                every word.
+            stop_words, keep_words: Words to drop in addition to the language's stop words, and words to keep although
+                they would be dropped.
         """
         written = [texts] if isinstance(texts, str) else list(texts)
         for row, text in enumerate(written):
@@ -205,16 +216,18 @@ class Grouped:
         """Make data from a table, with one row for each datapoint or text.
 
         Args:
-            frame: Beside a text, its numeric columns `start` and `end` are carried through as seconds, and so is
-                `speaker`. A change in `paragraph` is a paragraph break.
-            groups: The columns of ids, outermost first.
-            values: The columns of numbers or categories, if the rows are datapoints. Truth values, pandas categoricals
-                and text with few different entries are categories.
-            categories: Further columns of categories, whatever they look like.
+            frame: The table. If it holds text, its numeric columns `start` and `end` are kept as times in seconds, and
+                its column `speaker` is kept too. A change in its column `paragraph` is a paragraph break.
+            groups: The columns of group ids, outermost first.
+            values: The numeric or categorical columns, if the rows are datapoints. Booleans, pandas categoricals and
+                text with few different entries are categorical.
+            categories: Further columns to treat as categorical, whatever they look like.
             text: The column of text, "text" by default.
-            order: The column that puts each group's rows in sequence. By default they are as given.
-            language: Picks the stop words and the stemmer: a code such as "de", or "none" to keep every word.
-            stop_words, keep_words: Words to drop beside the language's function words, and words to keep.
+            order: The column by which to sort the rows of each group. By default they stay in the order given.
+            language: The language, which picks the stop words and the stemmer: a code such as "de", or "none" to keep
+                every word.
+            stop_words, keep_words: Words to drop in addition to the language's stop words, and words to keep although
+                they would be dropped.
         """
         names = as_names(groups)
         declared = as_names(categories)
@@ -257,7 +270,7 @@ class Grouped:
         return replace(data, _details=details, _columns=columns, _has_own_index=has_own_index(frame))
 
     def texts(self) -> pd.DataFrame:
-        """What was read, in input order: the groups' ids, `text`, and any `start`, `end` and `speaker`."""
+        """List the texts in input order, with their groups' ids, `text`, and any `start`, `end` and `speaker`."""
         if self._details is None or "text" not in self._details:
             raise InputError("the data holds no texts")
         ids = {}
@@ -271,13 +284,13 @@ class Grouped:
     def with_vectors(
         self, vectors: ArrayLike | str | os.PathLike[str] | bool = True, *, device: str | None = None
     ) -> Self:
-        """A copy with an embedding of each sentence, which the news model reads beside the words.
+        """Return a copy with an embedding of each sentence, which `News` uses beside the words.
 
         Args:
-            vectors: An array with one row for each input row, a sentence-transformers model's name or folder, or True
-                for a MiniLM: English or multilingual, by the data's language. A model needs the extra
-                `stickzoo[vectors]`.
-            device: Where a model runs: "cpu" or "gpu". By default a GPU, if there is one.
+            vectors: An array with one row for each input row, or the name or folder of a sentence-transformers model.
+                True picks a MiniLM model, English or multilingual according to the data's language. An embedding model
+                needs the extra `stickzoo[vectors]`.
+            device: Where the embedding model runs: "cpu" or "gpu". By default a GPU, if there is one.
         """
         if self.levels < 3 or self._row_level != 2:
             raise InputError("vectors go with data whose rows are sentences in transcripts")
@@ -294,11 +307,11 @@ class Grouped:
         return replace(self, _vectors=points[np.argsort(self._places)], _embedder=None)
 
     def filter_words(self, min_df: float = 1, max_df: float = 1.0) -> Self:
-        """A copy without the rarest and the commonest words. A fit reads new text in the same way.
+        """Return a copy without the rarest and the commonest words. A fit drops the same words from new text.
 
         Args:
-            min_df, max_df: The least and the most documents that a word may be in: a whole number of them, or as a
-                float their share. A document is an innermost named group, or else a row.
+            min_df, max_df: The smallest and the largest number of documents that a word may be in. An integer counts
+                documents, and a float is a share of them. A document is an innermost named group, or else a row.
         """
         if self.vocabulary is None or not self._levels:
             raise InputError("filter_words needs words in documents")
@@ -310,11 +323,11 @@ class Grouped:
         return self._keeping_words(is_kept)
 
     def with_phrases(self, phrases: Sequence[str] | str | bool = True) -> Self:
-        """A copy in which each of some phrases, such as "Six Nations", is one word. Call it before `filter_words`.
+        """Return a copy in which phrases such as "Six Nations" are single words. Call it before `filter_words`.
 
         Args:
-            phrases: A list of them, or True for the pairs of words that these texts use together far more often than
-                by chance.
+            phrases: A list of phrases, or True to find the pairs of words that occur together far more often than by
+                chance.
         """
         if self._lexicon is None or self._details is None or "text" not in self._details:
             raise InputError(

@@ -35,7 +35,7 @@ class Matches(NamedTuple):
 
     @classmethod
     def pooled(cls, matches: "list[Matches]") -> "Matches":
-        """Add up the `matches` of several transcripts, so that each item counts alike."""
+        """Add up the `matches` of several transcripts, so that every item has the same weight."""
         return cls(*(sum(column) for column in zip(*matches, strict=True)))
 
     @property
@@ -56,12 +56,16 @@ class Matches(NamedTuple):
 
 
 def pk(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: ArrayLike | None = None) -> float:
-    """The share of pairs `window` apart that only one segmentation separates (Beeferman et al., 1999).
+    """Compute the segmentation error Pk (Beeferman et al., 1999).
+
+    It is the share of pairs of positions, `window` apart, that one segmentation separates and the other does not.
 
     Args:
-        gold, inferred: One transcript's true and found labels, one for each unit. A segment is a run of equal labels.
-        window: The distance, usually `half_mean_length(gold)`.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        gold, inferred: The true and the inferred labels of one transcript, one for each position, such as a sentence. A
+            segment is a run of equal labels.
+        window: The distance within a pair, usually `half_mean_length(gold)`.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Returns:
         A share from 0 to 1. Lower is better.
@@ -75,12 +79,17 @@ def pk(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: ArrayLike | 
 
 
 def window_diff(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: ArrayLike | None = None) -> float:
-    """The share of pairs `window` apart with unequal numbers of boundaries between (Pevzner and Hearst, 2002).
+    """Compute the segmentation error WindowDiff (Pevzner and Hearst, 2002).
+
+    It is the share of pairs of positions, `window` apart, between which the two segmentations have different numbers of
+    boundaries.
 
     Args:
-        gold, inferred: One transcript's true and found labels, one for each unit. A segment is a run of equal labels.
-        window: The distance, usually `half_mean_length(gold)`.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        gold, inferred: The true and the inferred labels of one transcript, one for each position, such as a sentence. A
+            segment is a run of equal labels.
+        window: The distance within a pair, usually `half_mean_length(gold)`.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Returns:
         A share from 0 to 1. Lower is better.
@@ -95,11 +104,12 @@ def window_diff(gold: ArrayLike, inferred: ArrayLike, *, window: int, sizes: Arr
 
 
 def half_mean_length(gold: ArrayLike, *, sizes: ArrayLike | None = None) -> int:
-    """The customary window for `pk` and `window_diff`: half the mean true length, rounded half up.
+    """Give the usual window for `pk` and `window_diff`: half the mean length of a true segment, rounded half up.
 
     Args:
-        gold: One transcript's true labels, one for each unit.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        gold: The true labels of one transcript, one for each position, such as a sentence.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Example:
         >>> from stickzoo.evaluation import half_mean_length
@@ -111,11 +121,15 @@ def half_mean_length(gold: ArrayLike, *, sizes: ArrayLike | None = None) -> int:
 
 
 def s_score(gold: ArrayLike, inferred: ArrayLike, *, sizes: ArrayLike | None = None) -> float:
-    """Mean Pk at the least, mean and greatest gold length (Mitra, 2015): S1 on stories, S2 on categories.
+    """Average Pk over three windows: the shortest, the mean and the longest length of a true segment.
+
+    Mitra (2015) calls it S1 on stories, and S2 on categories.
 
     Args:
-        gold, inferred: One transcript's true and found labels, one for each unit. A segment is a run of equal labels.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        gold, inferred: The true and the inferred labels of one transcript, one for each position, such as a sentence. A
+            segment is a run of equal labels.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Returns:
         A share from 0 to 1. Lower is better.
@@ -133,14 +147,17 @@ def s_score(gold: ArrayLike, inferred: ArrayLike, *, sizes: ArrayLike | None = N
 def aligned_segments(
     gold: ArrayLike, inferred: ArrayLike, *, tolerance: int, sizes: ArrayLike | None = None
 ) -> Matches:
-    """Segments whose two ends are each less than `tolerance` from those of a gold one (Mitra, 2015).
+    """Count the segments whose two ends are each less than `tolerance` from those of a true segment.
 
-    The paper's PR1 and RC1 use 10 tokens on stories; PR2 and RC2 use 500 on categories. Matching is not one to one.
+    The matching is not one to one. Mitra (2015) calls the precision and recall PR1 and RC1 on stories, with a tolerance
+    of 10 tokens, and PR2 and RC2 on categories, with 500.
 
     Args:
-        gold, inferred: One transcript's true and found labels, one for each unit. A segment is a run of equal labels.
+        gold, inferred: The true and the inferred labels of one transcript, one for each position, such as a sentence. A
+            segment is a run of equal labels.
         tolerance: The distance that an end must stay under.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Returns:
         `Matches`, with a precision and a recall.
@@ -159,12 +176,14 @@ def aligned_segments(
 def matched_boundaries(
     gold: ArrayLike, inferred: ArrayLike, *, tolerance: int, sizes: ArrayLike | None = None
 ) -> Matches:
-    """Pair true and found boundaries one to one, where they are near each other.
+    """Pair true and inferred boundaries one to one, where they are near each other.
 
     Args:
-        gold, inferred: One transcript's true and found labels, one for each unit. A segment is a run of equal labels.
+        gold, inferred: The true and the inferred labels of one transcript, one for each position, such as a sentence. A
+            segment is a run of equal labels.
         tolerance: The greatest distance within a pair.
-        sizes: The tokens in each unit, if lengths are to count tokens. By default they count units.
+        sizes: The number of tokens at each position, to measure lengths in tokens. By default they are measured in
+            positions.
 
     Returns:
         `Matches`, whose `f1` is the boundary F1.

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 def co_occurrence(
     counts: Any, labels: ArrayLike, topics: ArrayLike, threshold: float = 0.01
 ) -> Float[np.ndarray, " cluster"]:
-    """Count the pairs of a cluster's main features that its instances have. Higher is better.
+    """Count how often pairs of a cluster's main features occur in the same instance. Higher is better.
 
     Args:
-        counts: Instances x features, dense or sparse.
+        counts: A dense or sparse matrix, with a row for each instance and a column for each feature.
         labels: Each instance's cluster.
-        topics: Clusters x features, with rows that sum to 1.
+        topics: Each cluster's distribution over the features, in a row that sums to 1.
         threshold: The probability above which a feature is a main one.
 
     Returns:
@@ -46,14 +46,15 @@ def co_occurrence(
 
 
 def unsmoothness(topics: ArrayLike, parents: ArrayLike, floor: float = 1e-4) -> Float[np.ndarray, "..."]:
-    """Measure how far each topic has moved from its parent's in the epoch before. Lower is better.
+    """Measure how far each cluster has moved from its parent, the cluster it came from. Lower is better.
 
     Args:
-        topics, parents: Clusters x features, with each parent in its topic's row.
+        topics, parents: The clusters' distributions over the features, and in the same rows those of their parents in
+            the epoch before.
         floor: Added to every probability, so that the divergence is finite.
 
     Returns:
-        The KL divergence of each topic from its parent, in nats.
+        The Kullback-Leibler divergence of each topic from its parent, in nats.
 
     Example:
         >>> from stickzoo.evaluation import unsmoothness
@@ -74,7 +75,7 @@ def homogeneity(positive: ArrayLike, negative: ArrayLike, labels: ArrayLike) -> 
         labels: Each instance's cluster.
 
     Returns:
-        For each cluster |for - against| / (for + against), or NaN if it has neither.
+        For each cluster `|positive - negative| / (positive + negative)`, or NaN if it has neither.
 
     Example:
         >>> from stickzoo.evaluation import homogeneity

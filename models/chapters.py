@@ -18,29 +18,38 @@ from .programs.chapters import GivenChapters
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Chapters(ChapterModel):
-    """Cut each transcript into stories, by its words against the language's, and by its turns, pauses and paragraphs.
+    """Cut each transcript into stories, from its words and from its speaker turns, pauses and paragraphs.
+
+    This is the default model of `segment`. It needs only one transcript, because it compares the words with their usual
+    frequencies in the language. A cue is a sign that a sentence opens a story, such as a change of speaker. See
+    docs/models/chapters.md. The generative story is::
 
         P(stories) is proportional to the product over stories of
-            LogLogistic(its number of words) x exp(cue weights . the cues of its first sentence)
-        a token copies one of its story, recent ones more, or one of its transcript, or else comes from the language
+            LogLogistic(its number of words)
+            x exp(cue weights . the cues of its first sentence)
+        a token copies an earlier token of its story, favouring recent ones,
+            or copies an earlier token of its transcript,
+            or else is drawn from the language's word frequencies
 
-    A story has a genre, such as talk or headlines, which sets its usual length and how closely it holds together.
-    Genres and boundaries are summed out exactly, and each transcript's cue weights take their posterior mode. In talk
-    and prose the words count for a third when boundaries are placed, since they also shift within a story. See
-    docs/models/chapters.md.
+    Each story has a genre, such as talk or headlines, which sets its usual length and how much it repeats its words.
+    Genres and boundaries are summed out exactly, and each transcript's cue weights are set to their posterior mode. In
+    talk and prose the vocabulary also drifts within a story, so there the words' log likelihood counts for about a
+    third when boundaries are placed.
 
     A length is a number of sentences, or a time such as "5min". `fit(data)` returns a `Fit`.
 
     Args:
-        stories: The known number of stories: one for all transcripts, one for each, or a dict by transcript.
-        story_length: Asks for stories of about this length on average.
-        min_length, max_length: Limits on every story. By default there are none.
+        stories: The number of stories, if it is known: one number for all transcripts, a list with one for each, or a
+            dict by transcript.
+        story_length: The average length of a story to aim for.
+        min_length, max_length: Limits on the length of every story. By default there are none.
         at_turns: Cut only where the speaker changes.
-        boundaries: Known boundaries to keep, as sentences' numbers or times such as "12:30", or a dict of those by
-            transcript.
-        genres: Those that are possible, of "talk", "prose", "headlines", "briefs", "items", "reports" and "lists".
-            By default all.
-        cues: Priors on some cues' weights, by name. A number fixes a weight, and a NumPyro distribution learns it.
+        boundaries: Known boundaries to keep, as sentence numbers from 0 or as times such as "12:30", or a dict of those
+            by transcript.
+        genres: The genres to allow, among "talk", "prose", "headlines", "briefs", "items", "reports" and "lists". By
+            default all are allowed.
+        cues: Priors on the weights of some cues, by name. A number fixes a weight, and a NumPyro distribution learns
+            it.
 
     Example:
         >>> import stickzoo as sz

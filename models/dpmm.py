@@ -13,18 +13,25 @@ from .programs.given import Given, labels, sticks
 class DPMM(HierarchicalModel):
     """Cluster independent points, and learn how many clusters there are.
 
-        weights ~ GEM(concentration), truncated at max_clusters;  label ~ weights;  point ~ components[label]
+    This is the Dirichlet process mixture, truncated as in Ishwaran and James (2001). See docs/models/dpmm.md. With GEM
+    for the stick-breaking prior, the generative story is::
 
-    The truncation is that of Ishwaran and James (2001). See docs/models/dpmm.md.
+        weights ~ GEM(concentration), truncated at max_clusters
+        label of a point ~ weights
+        point ~ components[label]
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncation, 30 by default. A fit warns if it is nearly reached.
-        weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Multinomial()` for text.
-        fuse: Report Gaussians that make one mode as one cluster, so that a skewed cluster stays whole. By default
-            true, unless the components state a `spread`. It changes the labels, and not the density.
+        max_clusters: The truncation, an upper limit on the number of clusters. It is 30 by default, and a fit warns if
+            it is nearly reached.
+        weights: The prior on the mixture weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Multinomial()` for text.
+        fuse: Whether to report Gaussians that together form one mode as one cluster, so that a skewed cluster stays
+            whole. By default true for Gaussian components, unless they are given a `spread`. It changes the labels, but
+            not the fitted density.
 
     Example:
         >>> import numpy as np

@@ -38,21 +38,27 @@ def _named() -> dict[DoS, ModelDefaults]:
 
 
 def from_dos(dos: str, **settings: Any) -> "General":
-    """The model that a Degree-of-Sharing string describes (Mitra, 2015). See docs/dos.md.
+    """Build the model that a Degree-of-Sharing string describes (Mitra, 2015).
 
-    Each of the `settings` takes a dict by level, or one value for all the levels that it suits.
+    The string says which levels of the data are clustered, and what their groups share. See docs/dos.md. Each of the
+    `settings` below takes a dict by level, where 1 is the datapoints, or one value for all the levels that it applies
+    to.
 
     Args:
-        dos: Such as "C-F;C-NP;NP". `DoS(dos).explain()` says what it means.
-        clusters: For the P levels. By default 5, with a notice.
-        max_clusters: For the NP levels. By default 30, 15 and then 10, from level 1 up.
-        dynamics: For the S levels: "markov", the default, or "block".
-        mask: "once", under which a block chain never returns to a component within a group. Or a table of 0 and 1,
-            indexed by the outermost groups' ids, of the components that each may use.
-        weights, group_concentration, stickiness, duration, components: As in the named models.
+        dos: The string, such as "C-F;C-NP;NP". `DoS(dos).explain()` says what it means.
+        clusters: The number of clusters at the parametric levels, marked P. By default 5, with a warning.
+        max_clusters: The truncation at the nonparametric levels, marked NP. By default 30, 15 and then 10, from level 1
+            up, or 10 where each group has clusters of its own. The string of a named model has that model's defaults.
+        dynamics: How a label depends on the previous one at the sequential levels, marked S. With "markov", the
+            default, there is a transition matrix. With "block", a label copies the previous one or else is drawn
+            afresh.
+        mask: A limit on the components that a group may use. With "once" and block dynamics, a sequence never returns
+            to a component within a group. A table of 0 and 1, indexed by the ids of the outermost groups, marks the
+            components that each may use.
+        weights, group_concentration, stickiness, duration, components: As in the named models, such as `HDPHMM`.
 
     Returns:
-        A model with the methods of the named ones.
+        A model with the same methods as `GMM` and the other named models.
 
     Example:
         >>> import stickzoo as sz

@@ -13,16 +13,21 @@ from .programs.given import Given, dirichlet, labels
 class GMM(HierarchicalModel):
     """Cluster independent points into a given number of clusters.
 
-        weights ~ Dirichlet(concentration);  label ~ weights;  point ~ components[label]
+    This is the finite mixture model. Real values get Gaussian components, and texts or count vectors get multinomial
+    ones. See docs/models/gmm.md. The generative story is::
 
-    Real values get Gaussian components, and texts or count vectors multinomial ones. See docs/models/gmm.md.
+        weights ~ Dirichlet(concentration)
+        label of a point ~ weights
+        point ~ components[label]
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        clusters: How many there are. It is needed, unless the components are `Fixed`.
-        weights: By default Dirichlet(concentration=Gamma(2, 1)).
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Multinomial()` for text.
+        clusters: The number of clusters. It is required, unless the components are `Fixed`.
+        weights: The prior on the mixture weights. By default `Dirichlet(concentration=Gamma(2, 1))`.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Multinomial()` for text.
 
     Example:
         >>> import numpy as np

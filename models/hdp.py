@@ -16,18 +16,24 @@ from .programs.given import Given, dirichlet, labels, sticks
 class HDP(HierarchicalModel):
     """Find the topics or clusters that groups share, and learn how many there are (Teh et al., 2006).
 
+    This is the hierarchical Dirichlet process. See docs/models/hdp.md. With GEM for the stick-breaking prior, the
+    generative story is::
+
         shared ~ GEM(concentration), truncated at max_clusters
-        weights of a group ~ Dirichlet(group_concentration x shared);  label ~ those weights;  point ~ components[label]
+        weights of a group ~ Dirichlet(group_concentration x shared)
+        label of a point ~ its group's weights
+        point ~ components[label]
 
-    See docs/models/hdp.md.
-
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncation, 50 by default. A fit warns if it is nearly reached.
-        weights: The prior of the shared weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
+        max_clusters: The truncation, an upper limit on the number of clusters. It is 50 by default, and a fit warns if
+            it is nearly reached.
+        weights: The prior on the shared weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
         group_concentration: How closely each group's weights follow the shared ones. By default Gamma(2, 1).
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import stickzoo as sz

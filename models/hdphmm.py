@@ -24,32 +24,44 @@ _MOST_SHAPE = 8  # so that durations may vary by as little as a third of their m
 class HDPHMM(HierarchicalModel):
     """Cut sequences into recurring states, and learn how many there are (Fox et al., 2008).
 
+    This is the sticky HDP hidden Markov model. See docs/models/hdphmm.md. With GEM for the stick-breaking prior, and
+    [j] for a point mass on state j, the generative story is::
+
         shared ~ GEM(concentration), truncated at max_clusters
-        row j ~ Dirichlet(group_concentration x (stickiness x [j] + (1 - stickiness) x shared))
-        label ~ the row of the label before;  point ~ components[label]
+        transitions[j] ~ Dirichlet(group_concentration
+            x (stickiness x [j] + (1 - stickiness) x shared))
+        label of a point ~ transitions[previous label]
+        point ~ components[label]
 
-    The chain restarts at each innermost group. `duration`, the expected length of a run, replaces `stickiness` by
-    1 - 1 / duration, and `stickiness=0` is the plain HDP-HMM. See docs/models/hdphmm.md.
+    Each innermost group of the data is one sequence, at whose start the Markov chain begins afresh.
 
-    With `semi_markov`, no state follows itself, and each has its own law of durations (Johnson and Willsky, 2013):
+    With `semi_markov`, no state follows itself, and each state has its own distribution of durations (Johnson and
+    Willsky, 2013)::
 
-        shape j ~ Uniform(1, ..., 8);  chance j ~ Beta((duration - 1) / shape j, 2)
-        a run's length - 1 ~ NegativeBinomial(shape j, chance j)
+        shape[j] ~ Uniform(1, ..., 8)
+        chance[j] ~ Beta((duration - 1) / shape[j], 2)
+        length of a run in state j - 1 ~ NegativeBinomial(shape[j], chance[j])
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncation of the states, 20 by default.
-        weights: The prior of the shared weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
-        group_concentration: How closely each row follows the shared weights. By default Gamma(1, 0.01).
-        stickiness: The prior's extra share for staying in a state. By default Beta(10, 1).
-        duration: Give it in place of `stickiness`, in steps. With `semi_markov`, by default LogNormal(log(10), 1.5).
-        semi_markov: Make the durations explicit, for states that last about as long each time. By default they are
-            geometric.
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
-            `Autoregressive` suits smooth signals, and `Gaussian(parts=4)` makes each state a mixture.
-        fuse: Report states that keep taking turns, such as the phases of a step, as one. By default true for real
-            values, unless the components state a `spread` or `parts`. It changes the labels, and not the density.
+        max_clusters: The truncation, an upper limit on the number of states. It is 20 by default.
+        weights: The prior on the shared weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
+        group_concentration: How closely each row of the transition matrix follows the shared weights. By default
+            Gamma(1, 0.01).
+        stickiness: The extra prior probability of staying in a state. By default Beta(10, 1), and 0 gives the plain
+            HDP-HMM.
+        duration: The expected length of a run, in steps. Give it in place of `stickiness`, which is then 1 - 1 /
+            duration. With `semi_markov` it is LogNormal(log(10), 1.5) by default.
+        semi_markov: Whether to model the durations explicitly, which suits states that last about as long each time. By
+            default the durations are geometric.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text. `Autoregressive` suits smooth signals, and `Gaussian(parts=4)` makes each state a
+            mixture.
+        fuse: Whether to report states that keep alternating, such as the phases of a footstep, as one state. By default
+            true for Gaussian and autoregressive components, unless they are given a `spread` or `parts`. It changes the
+            labels, but not the fitted density.
 
     Example:
         >>> import numpy as np

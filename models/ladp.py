@@ -25,27 +25,36 @@ _PARTS = {"CE": "F-NP", "GE": "G-NP", "BE": "F-NP-S", "ME": "F-NP-S"}
 class LaDP(HierarchicalModel):
     """Give each point of a sequence a story and a category (Mitra, Ranganath and Bhattacharya, 2013).
 
-    A point's category (`label_2`) picks the weights for its story (`label`), and the story picks its component.
-    `variant` names how the categories, then the stories, and then the words are drawn:
+    This is the layered Dirichlet process, which finds states ("stories") within longer regimes ("categories"). A
+    point's category, `label_2`, picks the weights from which its story, `label`, is drawn. The story picks its
+    component. See docs/models/ladp.md.
 
-        CE  independently, from one row of weights      BE  by copying the label before, or else from the row
-        GE  the same, with rows for each sequence       ME  from a row for the label before, as in HDPHMM
+    `variant` has three parts, which say how the categories, the stories and the words are drawn. Each part is one of
+    these kinds of exchangeability, and the last is always CE::
 
-    The words are always CE. The stories' chain restarts when the category changes. Each other setting takes one value
-    or a dict by level. See docs/models/ladp.md.
+        CE  complete  each label is drawn independently from one vector of weights
+        GE  group     the same, but each sequence has its own weights
+        BE  block     a label copies the previous one, or else is drawn from the weights
+        ME  Markov    a label is drawn from a transition matrix, as in HDPHMM
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    The Markov chain of stories begins afresh when the category changes. Each setting but `variant` and `components`
+    takes one value for all levels, or a dict by level, where 1 is the stories and 2 the categories.
+
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncations. By default {1: 50, 2: 10}: 50 stories and 10 categories.
-        variant: "BE-BE-CE" by default.
-        weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
-        group_concentration: How closely each row follows the shared weights. By default Gamma(2, 1), or under ME
-            Gamma(1, 0.01).
-        stickiness: Under BE and ME, the chance of keeping a label. By default Beta(10, 1) for stories and Beta(100, 1)
-            for categories.
+        max_clusters: The truncations, which are upper limits on the numbers of clusters. The default, `{1: 50, 2: 10}`,
+            allows 50 stories and 10 categories.
+        variant: How each layer is drawn, as above. By default "BE-BE-CE".
+        weights: The prior on the weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
+        group_concentration: How closely each vector of weights follows the shared weights. By default Gamma(2, 1), or
+            under ME Gamma(1, 0.01).
+        stickiness: Under BE and ME, the probability of keeping the previous label. By default Beta(10, 1) for stories
+            and Beta(100, 1) for categories.
         duration: The mean length of a run in points, in place of `stickiness`.
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import numpy as np
@@ -77,7 +86,7 @@ class LaDP(HierarchicalModel):
 
     @cached_property
     def dos(self) -> DoS:
-        """The Degree-of-Sharing string, in which each point is also its own unit of level 2."""
+        """The Degree-of-Sharing string. It treats each point as a group of its own at level 2. See docs/dos.md."""
         category, story, _ = self.variant.split("-")
         return DoS(f"C-F-F;C-{_PARTS[story]};{_PARTS[category]};N")
 

@@ -13,16 +13,20 @@ from .programs.given import Given, dirichlet, labels
 class LDA(HierarchicalModel):
     """Find a given number of topics, and each document's shares of them (Blei et al., 2003).
 
-        weights of a document ~ Dirichlet(concentration);  label ~ those weights;  token ~ components[label]
+    This is latent Dirichlet allocation. See docs/models/lda.md. The generative story is::
 
-    See docs/models/lda.md.
+        weights of a document ~ Dirichlet(concentration)
+        label of a token ~ its document's weights
+        token ~ components[label]
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        clusters: The number of topics. It is needed, unless the components are `Fixed`.
-        weights: The prior of a document's shares. By default Dirichlet(concentration=Gamma(1, 10)).
-        components: By default `Categorical()` for text, and `Gaussian()` for real values in groups.
+        clusters: The number of topics. It is required, unless the components are `Fixed`.
+        weights: The prior on a document's topic shares. By default `Dirichlet(concentration=Gamma(1, 10))`.
+        components: The family of the components, with its prior. By default `Categorical()` for text, and `Gaussian()`
+            for real values in groups.
 
     Example:
         >>> import stickzoo as sz

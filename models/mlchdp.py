@@ -15,22 +15,32 @@ from .programs.given import Given, dirichlet, labels, sticks
 class MLCHDP(HierarchicalModel):
     """Cluster points, their groups and the groups of those at once (Wulsin, Jensen and Litt, 2012).
 
-        label_3 ~ weights_3 ~ GEM(concentration_3)
-        at levels 2 and 1: shared ~ GEM(concentration)
-                           each cluster of the level above has weights ~ Dirichlet(group_concentration x shared)
-                           a unit's label ~ the weights of its group's cluster
+    This is the multi-level clustering HDP. Its levels are the points (1), their groups (2) and the outer groups (3),
+    such as readings, recordings and patients. See docs/models/mlchdp.md. With GEM for the stick-breaking prior, the
+    generative story is::
+
+        weights_3 ~ GEM(concentration_3)
+        label_3 of an outer group ~ weights_3
+        at level 2, and then at level 1:
+            shared ~ GEM(concentration)
+            each cluster of the level above has weights
+                ~ Dirichlet(group_concentration x shared)
+            label of a member ~ the weights of its group's cluster
         point ~ components[label]
 
-    Each setting takes one value or a dict by level. See docs/models/mlchdp.md.
+    Each setting but `components` takes one value for all levels, or a dict by level.
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncations, from the points up. By default {1: 30, 2: 15, 3: 10}.
-        weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
+        max_clusters: The truncations, which are upper limits on the numbers of clusters. By default
+            `{1: 30, 2: 15, 3: 10}`.
+        weights: The prior on the weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
         group_concentration: At levels 1 and 2, how closely a cluster's weights follow the shared ones. By default
             Gamma(2, 1).
-        components: By default `Gaussian("diagonal")` for real values, and `Categorical()` for text.
+        components: The family of the components, with its prior. By default `Gaussian("diagonal")` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import numpy as np

@@ -13,20 +13,25 @@ from .programs.given import labels
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MM(EpochModel):
-    """Cluster count vectors, in each epoch apart if there are epochs.
+    """Cluster count vectors, separately in each epoch if there are epochs.
 
-        weights ~ Dirichlet(1);  topics ~ Dirichlet(1 + smoothing);  an instance's label ~ weights
+    This is the multinomial mixture, a baseline for `TMM`. An epoch is a period of time, and an instance is one vector
+    of counts of features. See docs/models/tmm.md. The generative story is::
+
+        weights ~ Dirichlet(1)
+        topics ~ Dirichlet(1 + smoothing)
+        label of an instance ~ weights
         each of its tokens ~ topics[label]
 
-    It is a baseline for `TMM`. `fit(data)` returns a `Fit`. See docs/models/tmm.md.
+    `fit(data)` returns a `Fit`.
 
     Args:
-        clusters: How many each epoch has. It is needed.
+        clusters: The number of clusters in each epoch. It is required.
         smoothing: The pseudo-count of every feature in every topic, 1e-6 by default.
-        by_epoch: Whether the groups are epochs. By default they are if they are named so.
+        by_epoch: Whether the data's groups are epochs. By default they are if their level is named "epoch".
         weights: The prior on the weights, by default `Dirichlet(1)`.
-        components: `Multinomial(concentration)`, to give the topics' prior in place of 1 + smoothing. If this or the
-            weights' concentration is learnt, or is below 1, the fit is by Gibbs sampling.
+        components: `Multinomial(concentration)`, to give the topics' concentration in place of 1 + smoothing. If this
+            or the weights' concentration is learnt, or is below 1, the model is fitted by Gibbs sampling.
 
     Example:
         >>> import stickzoo as sz

@@ -13,19 +13,27 @@ from .programs.given import Given, labels, sticks
 class NDP(HierarchicalModel):
     """Cluster groups by the whole distribution of their points (Rodriguez, Dunson and Gelfand, 2008).
 
-        label_2 of a group ~ weights_2 ~ GEM(concentration_2)
-        each such cluster has its own weights ~ GEM(concentration), and its own components
-        label ~ the weights of the group's cluster;  point ~ components[label_2, label]
+    This is the nested Dirichlet process. Level 1 is the points and level 2 their groups, whose cluster is `label_2`.
+    See docs/models/ndp.md. With GEM for the stick-breaking prior, the generative story is::
 
-    Each setting takes one value or a dict by level. A fit numbers the components of all clusters together.
-    See docs/models/ndp.md.
+        weights_2 ~ GEM(concentration_2)
+        each cluster of groups has its own weights ~ GEM(concentration), and its own components
+        label_2 of a group ~ weights_2
+        label of a point ~ the weights of its group's cluster
+        point ~ components[label_2, label]
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    A fit numbers the components of all the clusters in one series. Each setting but `components` takes one value for
+    all levels, or a dict by level.
+
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncations. By default {1: 20, 2: 15}: 20 components in each of 15 clusters of groups.
-        weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
+        max_clusters: The truncations, which are upper limits on the numbers of clusters. The default, `{1: 20, 2: 15}`,
+            allows 20 components in each of 15 clusters of groups.
+        weights: The prior on the weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import numpy as np

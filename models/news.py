@@ -30,39 +30,50 @@ Numbers = Int[Array, " sentence"]
 class News(StoryModel):
     """Cut transcripts into categories that come in a fixed order, each a run of stories (Mitra, 2015).
 
-        background ~ Dir(1);  base_c ~ Dir(category_concentration x background)
+    A bulletin, for example, may pass through politics, business and sport, with a few stories in each. See
+    docs/models/news.md. With `background`, `base[c]` and `phi` for the word distributions of the whole corpus, of
+    category c and of one story, the generative story is::
+
+        background ~ Dirichlet(1)
+        base[c] ~ Dirichlet(category_concentration x background)
         lengths of a transcript's categories ~ DirichletMultinomial(share_concentration)
         length of a story - 1 ~ NegativeBinomial(mean story_length - 1, length_shape)
-        words of a story ~ phi;  phi ~ Dir(story_concentration x base_c)
+        phi of a story in category c ~ Dirichlet(story_concentration x base[c])
+        words of a story ~ phi
 
-    By default every story is new. With `recurring`, each category owns `max_clusters` stories with stick-breaking
-    `weights`, and a transcript tells none twice. Unlike the paper's, stories change only between sentences, the bases
-    are pooled, a category may be skipped, and the hyperparameters are learnt. See docs/models/news.md.
+    By default every story is new. With `recurring`, each category has `max_clusters` stories with stick-breaking
+    `weights`, and no transcript tells the same one twice. Unlike in the paper, stories change only between sentences,
+    the categories' word distributions share a background, a category may be skipped, and the hyperparameters are
+    learnt.
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        categories: How many, or their names in order. By default there is one.
-        recurring: Share stories between transcripts.
-        stories: The known number of stories: one for all transcripts, one for each, or a dict by transcript.
+        categories: The number of categories, or their names in order. By default there is one.
+        recurring: Whether the same story may appear in several transcripts.
+        stories: The number of stories, if it is known: one number for all transcripts, a list with one for each, or a
+            dict by transcript.
         story_length: The mean number of sentences in a story. By default log-normal, with median 10.
-        length_shape: More makes the lengths more alike. By default log-normal, with median 3.
-        stickiness: The chance that a story goes on. It makes lengths geometric, as in the paper, and replaces
-            `story_length` and `length_shape`.
+        length_shape: A larger value makes the stories' lengths more alike. By default log-normal, with median 3.
+        stickiness: The probability that a story continues for another sentence. It makes the lengths geometric, as in
+            the paper, and replaces `story_length` and `length_shape`.
         story_concentration: How closely a story's words follow its category's. By default log-normal, with median 200.
         category_concentration: How closely a category's words follow the background. By default log-normal, with median
             3,000.
         share_concentration: How steady each category's share of a transcript is. By default log-normal, with median 3.
-        weights: `DP`, the default, or `PitmanYor`, on recurring stories' weights. By default the concentration is
-            log-normal, with median 50.
+        weights: The prior on the weights of recurring stories: `DP`, the default, or `PitmanYor`. By default the
+            concentration is log-normal, with median 50.
         components: `Fixed` topics to use as the stories, for `method="em"`.
-        max_clusters: Recurring stories in each category. By default warm-up chooses.
-        max_length: The longest story, in sentences. By default warm-up chooses.
-        subtopics: Give each transcript a subject, cut its stories into passages, and learn the words that open a story.
-            That suits speech and prose. By default warm-up chooses, if there is one category.
-        passage_concentration, passage_stickiness: How closely a passage's words follow its story's, and the chance that
-            a passage goes on. By default both are learnt.
-        seeds, seed_strength: Words by category, which its base then favours, as in `Categorical`.
+        max_clusters: The largest number of recurring stories in each category. By default it is chosen during warm-up.
+        max_length: The largest number of sentences in a story. By default it is chosen during warm-up.
+        subtopics: Whether to give each transcript an overall subject, divide its stories into passages, and learn the
+            words that open a story. That suits speech and prose. If there is one category, this is by default chosen
+            during warm-up.
+        passage_concentration, passage_stickiness: With `subtopics`, how closely a passage's words follow its story's,
+            and the probability that a passage continues. By default both are learnt.
+        seeds, seed_strength: Seed words for each category, which its word distribution then favours, and their
+            strength, as in `Categorical`.
 
     Example:
         >>> import stickzoo as sz
@@ -93,7 +104,10 @@ class News(StoryModel):
 
     @cached_property
     def dos(self) -> DoS:
-        """The Degree-of-Sharing string. When every story is new, each transcript has stories of its own."""
+        """The Degree-of-Sharing string, which depends on `recurring`. See docs/dos.md.
+
+        When every story is new, each transcript has stories of its own.
+        """
         return DoS("C-C-F;C-F-NP-S;G-P-S;N" if self.recurring else "C-C-G;C-G-NP-S;G-P-S;N")
 
     def _program(self, given: GivenStories) -> None:

@@ -13,21 +13,25 @@ from .programs.given import labels
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PLSA(EpochModel):
-    """Give each count vector its own shares of some topics, in each epoch apart if there are epochs (Hofmann, 1999).
+    """Give each count vector its own topic shares, separately in each epoch if there are epochs (Hofmann, 1999).
 
-        an instance's weights ~ Dirichlet(1);  topics ~ Dirichlet(1 + smoothing)
-        a token's label ~ its instance's weights;  token ~ topics[label]
+    This is probabilistic latent semantic analysis, a baseline for `TMM`. An epoch is a period of time, and an instance
+    is one vector of counts of features. See docs/models/tmm.md. The generative story is::
 
-    It is a baseline for `TMM`. `fit(data)` returns a `Fit`, in which an instance's `label` is its largest share. See
-    docs/models/tmm.md.
+        weights of an instance ~ Dirichlet(1)
+        topics ~ Dirichlet(1 + smoothing)
+        label of a token ~ its instance's weights
+        token ~ topics[label]
+
+    `fit(data)` returns a `Fit`, in which an instance's `label` is the topic with its largest share.
 
     Args:
-        clusters: How many topics each epoch has. It is needed.
+        clusters: The number of topics in each epoch. It is required.
         smoothing: The pseudo-count of every feature in every topic, 1e-6 by default.
-        by_epoch: Whether the groups are epochs. By default they are if they are named so.
+        by_epoch: Whether the data's groups are epochs. By default they are if their level is named "epoch".
         weights: The prior on the weights, by default `Dirichlet(1)`.
-        components: `Categorical(concentration)`, to give the topics' prior in place of 1 + smoothing. If this or the
-            weights' concentration is learnt, or is below 1, the fit is by Gibbs sampling.
+        components: `Categorical(concentration)`, to give the topics' concentration in place of 1 + smoothing. If this
+            or the weights' concentration is learnt, or is below 1, the model is fitted by Gibbs sampling.
 
     Example:
         >>> import stickzoo as sz

@@ -78,11 +78,11 @@ def catalogue() -> list[tuple[str, str, str]]:
 
 
 def load(path: str | os.PathLike[str], *, components: Custom | None = None) -> Fit:
-    """Open a saved fit, of this release or of any earlier one. No code in the file is run.
+    """Open a saved fit, of this release or of any earlier one. No code in the file is run. See docs/files.md.
 
     Args:
         path: A netCDF file that `Fit.save` wrote.
-        components: For a fit of `Custom` components, the same ones again.
+        components: If the fit has `Custom` components, the same ones again, since a file holds no code.
 
     Returns:
         The `Fit`, with its model and its data.

@@ -20,16 +20,20 @@ from .programs.chapters import GivenChapters
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Show(ChapterModel):
-    """Learn a show's grain and cues from transcripts whose stories are known, to cut its new ones.
+    """Learn how a show divides into stories from transcripts whose stories are known, to segment its new ones.
+
+    The model learns how long and how cohesive the show's stories are, and which cues and phrases mark their boundaries.
+    It is a conditional semi-Markov model (Sarawagi and Cohen, 2004), with the weights at their posterior mode. See
+    docs/models/show.md. The probability of a segmentation is::
 
         P(stories | transcript) is proportional to the product over stories of
-            exp(span weights . its cohesion and length + cue and phrase weights . its first sentence)
+            exp(span weights . its cohesion and length
+                + cue and phrase weights . its first sentence)
 
-    It is a conditional semi-Markov model (Sarawagi and Cohen, 2004), with the weights at their posterior mode. The
-    default priors are centred on `Chapters`, so that a little teaching changes little. See docs/guides/teach.md.
+    The default priors are centred on `Chapters`, so a small amount of training data changes the result only a little.
 
-    A number fixes a weight, and a NumPyro distribution learns it. `fit(data)` takes what `stickzoo.teach` does, and
-    returns a `Fit`, whose `segments(new)` cuts new transcripts.
+    Give a weight a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)` takes the same
+    data as `stickzoo.teach`, and returns a `Fit`, whose `segments(new)` segments new transcripts.
 
     Args:
         spans: Priors on the weights of a story's cohesion and length, by name. By default they are normal.

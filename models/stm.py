@@ -23,23 +23,31 @@ from .programs.given import Given, dirichlet, labels, sticks
 class STM(HierarchicalModel):
     """Find topics that only a few sentences dwell on (Das, Bhattacharya, Bhattacharyya and Gopinath, 2013).
 
+    This is the subtle topic model. See docs/models/stm.md. With GEM for the stick-breaking prior, the generative story
+    is::
+
         shared ~ GEM(concentration), truncated at max_clusters
-        a document has several distributions over topics, each ~ Dirichlet(group_concentration x shared)
-        a sentence's weights over those ~ GEM(sentence_concentration)
-        a token picks a distribution by those weights, its label from that, and its word from components[label]
+        a document has several distributions over topics,
+            each ~ Dirichlet(group_concentration x shared)
+        a sentence's weights over those distributions ~ GEM(sentence_concentration)
+        a token picks a distribution by those weights, and draws its label from it
+        token ~ components[label]
 
     The paper's prior is a generalised stick-breaking process, in which each distribution also selects its topics. Here
-    the sticks are Beta(1, sentence_concentration), and there is no selection. See docs/models/stm.md.
+    the sticks are Beta(1, sentence_concentration), and there is no selection.
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
-        max_clusters: The truncation of the topics, 50 by default.
-        distributions: How many a document has, 5 by default. With 1 the model is the HDP.
-        weights: The prior of the shared weights: `DP` or `PitmanYor`. By default DP(concentration=Gamma(2, 1)).
+        max_clusters: The truncation, an upper limit on the number of topics. It is 50 by default.
+        distributions: The number of distributions over topics in each document, 5 by default. With 1 the model is the
+            HDP.
+        weights: The prior on the shared weights: `DP` or `PitmanYor`. By default `DP(concentration=Gamma(2, 1))`.
         group_concentration: How closely each distribution follows the shared weights. By default Gamma(2, 1).
-        sentence_concentration: Less keeps a sentence to one distribution. It is 1 by default.
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
+        sentence_concentration: A smaller value makes a sentence keep to one distribution. It is 1 by default.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import stickzoo as sz

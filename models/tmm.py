@@ -25,19 +25,23 @@ _STEADY = 100.0  # a drifting topic moves by Dirichlet(this x itself)
 class TMM(EpochModel):
     """Follow clusters of count vectors as they split and merge across epochs (Kim et al., 2015).
 
-        in each epoch: weights ~ Dirichlet(1);  each cluster's topic ~ Dirichlet(1 + smoothing)
-        an instance has a cluster in its own epoch, and an origin in the one before
-        its likelihood is its cluster's, times its origin's to the power alpha
+    This is the temporal multinomial mixture. An epoch is a period of time. An instance is one vector of counts of
+    features, such as all that one author said in one epoch. See docs/models/tmm.md. The model is::
 
-    `fit(data)` returns a `Fit`, which also has `flows()`, `measures()` and `extend()`. See docs/models/tmm.md.
+        weights of an epoch ~ Dirichlet(1)
+        topic of each cluster in that epoch ~ Dirichlet(1 + smoothing)
+        an instance has a cluster in its own epoch, and an origin: a cluster of the epoch before
+        its likelihood is that under its cluster, times that under its origin to the power alpha
+
+    `fit(data)` returns a `Fit`, which also has `events()`, `flows()`, `measures()` and `extend()`.
 
     Args:
-        clusters: How many each epoch has. It is needed.
-        alpha: From 0 to 1, and 0.7 by default. More makes epochs more alike.
+        clusters: The number of clusters in each epoch. It is required.
+        alpha: From 0 to 1, and 0.7 by default. A larger value makes consecutive epochs' clusters more alike.
         smoothing: The pseudo-count of every feature in every topic, 1e-6 by default.
         weights: The prior on the weights, by default `Dirichlet(1)`.
-        components: `Multinomial(concentration)`, to give the topics' prior in place of 1 + smoothing. If this or the
-            weights' concentration is learnt, or is below 1, the fit is by Gibbs sampling.
+        components: `Multinomial(concentration)`, to give the topics' concentration in place of 1 + smoothing. If this
+            or the weights' concentration is learnt, or is below 1, the model is fitted by Gibbs sampling.
 
     Example:
         >>> import stickzoo as sz

@@ -29,23 +29,32 @@ from .programs.given import Given, changes, dirichlet, labels
 class TSM(HierarchicalModel):
     """Cut documents into segments, each with its own shares of common topics (Du, Buntine and Johnson, 2013).
 
-        a document's shares ~ Dirichlet(concentration);  its rate ~ Beta(1, segment_length - 1)
-        each gap between its sentences is a boundary at that rate
-        a segment's weights ~ Dirichlet(group_concentration x shares);  label ~ those;  token ~ components[label]
+    This is the topic segmentation model. See docs/models/tsm.md. The generative story is::
 
-    The paper draws a segment's weights from a Pitman-Yor process, and moves one boundary at a time. Here the discount
-    is 0, and all of a document's boundaries are drawn at once. See docs/models/tsm.md.
+        shares of a document ~ Dirichlet(concentration)
+        rate of a document ~ Beta(1, segment_length - 1)
+        each gap between its sentences is a boundary with probability rate
+        weights of a segment ~ Dirichlet(group_concentration x shares)
+        label of a token ~ its segment's weights
+        token ~ components[label]
 
-    A number fixes a hyperparameter, and a NumPyro distribution learns it. `fit(data)` returns a `Fit`.
+    The paper draws a segment's weights from a Pitman-Yor process, and its sampler moves one boundary at a time. Here
+    the discount is 0, and all of a document's boundaries are drawn at once.
+
+    Give a hyperparameter a number to fix it, or a NumPyro distribution to learn it under that prior. `fit(data)`
+    returns a `Fit`.
 
     Args:
         clusters: The number of topics, 20 by default.
-        segments: Their number, if it is known: one for all documents, one for each, or a dict by document.
+        segments: The number of segments, if it is known: one number for all documents, a list with one for each, or a
+            dict by document.
         segment_length: The mean number of sentences in a segment, 10 by default.
-        max_length: The most sentences in a segment. By default 128, or about twice the mean if `segments` is given.
-        weights: The prior of a document's shares. By default Dirichlet(concentration=Gamma(1, 10)).
+        max_length: The largest number of sentences in a segment. By default 128, or about twice the mean if `segments`
+            is given.
+        weights: The prior on a document's topic shares. By default `Dirichlet(concentration=Gamma(1, 10))`.
         group_concentration: How closely a segment's weights follow its document's shares, 10 by default.
-        components: Their family and its prior. By default `Gaussian()` for real values, and `Categorical()` for text.
+        components: The family of the components, with its prior. By default `Gaussian()` for real values, and
+            `Categorical()` for text.
 
     Example:
         >>> import stickzoo as sz

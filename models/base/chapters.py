@@ -37,7 +37,7 @@ class ChapterModel(Model):
                 settings["phrases"] = defaults.checked_weight("phrases", settings["phrases"])
 
     def kernel(self, data: Any, *, seed: int = 0) -> NoReturn:
-        """Refused for any `data` and `seed`: every segmentation is summed out, so there is no sweep."""
+        """Raise `InputError` for any `data` and `seed`: every segmentation is summed out, so there is no sampler."""
         raise InputError(f"{self._name} sums over every segmentation, so it has no sweep; use fit")
 
     @property

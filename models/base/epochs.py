@@ -54,16 +54,20 @@ class EpochModel(Model):
     def simulate(
         self, *, epochs: int | None = None, instances: int = 200, vocabulary: int = 50, words: int = 20, seed: int = 0
     ) -> Simulation:
-        """Draw count vectors. TMM's program is no distribution over data, so for it these are mixtures that drift.
+        """Draw count vectors from the prior.
+
+        TMM's likelihood is not a distribution over data, so for TMM they come from mixtures whose topics drift between
+        epochs.
 
         Args:
-            epochs: How many. By default 3 for a model of epochs.
-            instances, words: How many instances each epoch has, and how many tokens each of those.
-            vocabulary: How many different features there are.
+            epochs: The number of epochs. By default 3 for `TMM` or with `by_epoch=True`, and otherwise the data has
+                none.
+            instances, words: The number of count vectors in each epoch, and the number of tokens in each vector.
+            vocabulary: The number of different features.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            The `data`, its true `labels`, and the `parameters` that were drawn.
+            A `Simulation`, with the `data`, its true `labels`, and the `parameters` that were drawn.
         """
         blank = self._blank(epochs, instances, vocabulary, words)
         sites = tracing.simulated(self, blank, seed)
@@ -78,11 +82,12 @@ class EpochModel(Model):
 
         Args:
             data: Data whose sizes to use. Without it, `epochs` and `instances` give them, as for `simulate`.
-            draws: How many to make from the prior.
+            draws: The number of draws from the prior.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            A row for each draw: the clusters in use, and the largest one's share, each averaged over the epochs.
+            A table with a row for each draw. It has the number of clusters in use and the largest one's share, each
+            averaged over the epochs.
         """
         sized = self._blank(epochs, instances, 2, 1) if data is None else self._read(data)
         epoch = self._stream(sized).epoch

@@ -70,16 +70,18 @@ class HierarchicalModel(Model):
         """Draw a data set from the prior.
 
         Args:
-            groups: How many there are in each group above, outermost first. By default 10 at each level.
-            points: Datapoints in each innermost group, or in all if there are no groups.
-            dimensions, vocabulary: Give one, for real values or for words. By default the components decide.
-            words: Tokens in each datapoint, for multinomial components.
-            like: In place of all those, data whose groups, columns and covariates to keep. Priors that follow the data
-                are scaled to it.
+            groups: The number of groups at each level, outermost first, counted within one group of the level above. By
+                default 10 at each level.
+            points: The number of datapoints in each innermost group, or in total if there are no groups.
+            dimensions, vocabulary: Give one of them: the number of real values in a datapoint, or the number of
+                different words. By default the components decide.
+            words: The number of tokens in each datapoint, for multinomial components.
+            like: Data whose groups, columns and covariates to copy, in place of the sizes above. Priors that are scaled
+                to the data are scaled to this.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            The `data`, its true `labels`, and the `parameters` that were drawn.
+            A `Simulation`, with the `data`, its true `labels`, and the `parameters` that were drawn.
         """
         if like is not None:
             return simulation.simulate(self, self._read(like), seed)
@@ -95,15 +97,16 @@ class HierarchicalModel(Model):
         draws: int = 200,
         seed: int = 0,
     ) -> pd.DataFrame:
-        """Show what the prior implies for data of some size, before any fit.
+        """Show what the prior implies for data of some size, before any fit. See docs/priors.md.
 
         Args:
             data: Data whose sizes to use. Without it, `groups` and `points` give them, as for `simulate`.
-            draws: How many to make from the prior.
+            draws: The number of draws from the prior.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            A row for each draw: the clusters in use, and for a chain the mean length of a segment.
+            A table with a row for each draw. It has the number of clusters in use and, for a sequence model, the mean
+            length of a segment.
         """
         sized = simulation.blank_for(self, groups, points, None, None, 1) if data is None else self._read(data)
         return simulation.prior_check(self, sized, draws, seed)

@@ -55,25 +55,29 @@ class Model(Settings):
 
     @cached_property
     def dos(self) -> DoS:
-        """The Degree-of-Sharing string."""
+        """The Degree-of-Sharing string, a `DoS` that says what the model's groups share. See docs/dos.md."""
         return DoS(self._DOS)
 
     def program(self, data: Any, observed: bool = True) -> None:
-        """The NumPyro program, for `log_density`, `Predictive` and effect handlers.
+        """Run the model as a NumPyro program, for `log_density`, `Predictive` and effect handlers.
+
+        See docs/numpyro.md.
 
         Args:
-            data: As for `fit`.
-            observed: If false, the data gives only the sizes and the priors' scale, and its values are drawn.
+            data: The data, as for `fit`.
+            observed: If false, the datapoints are sampled, and `data` gives only the sizes and the scale of the priors.
         """
         grouped = self._read(data)
         self._program(self._GIVEN(self._sized(grouped)._problem(grouped), observed))
 
     def kernel(self, data: Any, *, seed: int = 0) -> Sweep:
-        """The Gibbs sweep as a kernel for `numpyro.infer.MCMC`. It draws the sites of `program`.
+        """Return the model's Gibbs sampler as a kernel for `numpyro.infer.MCMC`. See docs/numpyro.md.
+
+        The kernel samples the latent sites of `program`.
 
         Args:
-            data: As for `fit`. The kernel holds it.
-            seed: For warm-up's search, at whose end every chain begins.
+            data: The data, as for `fit`. The kernel keeps it.
+            seed: The seed of the warm-up that finds the state from which every MCMC chain starts.
         """
         grouped = self._read(data)
         problem = self._sized(grouped)._problem(grouped)
@@ -102,35 +106,44 @@ class Model(Settings):
         checkpoint: str | os.PathLike[str] | None = None,
         devices: int | str | Sequence[Any] | None = None,
     ) -> Fit:
-        """Fit the model to data. Ctrl-C keeps the draws or the estimate so far.
+        """Fit the model to data. Ctrl-C stops early, and keeps the draws or the estimate so far.
 
-        The models of epochs are TMM, MM and PLSA.
+        Some defaults depend on the kind of model. The temporal models are `TMM`, `MM` and `PLSA`, and the transcript
+        models are `News`, `Chapters` and `Show`. All the others are the general-purpose models. The samplers and the
+        optimisers are described in docs/inference.md.
 
         Args:
-            data: `Grouped` data. Ungrouped data may be an array, a table of numbers, texts, lists of tokens, or a
-                sparse matrix of counts. `News` takes transcripts in any form that `stickzoo.segment` does.
-            method: "gibbs" samples the posterior. "em" finds a mode of GMM, DPMM, HDPHMM and the models of epochs, and
-                for `News` is the paper's GI-BGS. "cvb" approximates LDA and HDP. The default is "gibbs", but "em" for
-                the models of epochs, if their priors leave a mode, and for `News` with fixed topics.
+            data: `Grouped` data. Ungrouped data may also be an array, a table, a list of texts, lists of tokens, or a
+                sparse matrix of counts. `News` and `Chapters` take transcripts in any form that `stickzoo.segment`
+                does.
+            method: "gibbs" samples the posterior, and is the usual default. "em" finds a posterior mode of `GMM`,
+                `DPMM`, `HDPHMM` or a temporal model, and for `News` runs GI-BGS, the algorithm of Mitra (2015). It is
+                the default for a temporal model whose posterior has a mode, and for `News` with fixed topics. "cvb", or
+                collapsed variational Bayes, approximates `LDA` and `HDP`. `Chapters` and `Show` have only "map", which
+                finds the posterior mode of their weights.
             seed: The same seed gives the same result on the same machine.
-            chains, warmup, draws: For Gibbs sampling. By default 2 chains, each with 200 sweeps of warm-up and 200
-                draws. In the zoo, draws that have not settled give way to twice as many, up to 1,600, or fewer for
-                large data. `News` takes 40 to 100 and 100 to 400, fewer for more sentences.
-            keep: Draws of the parameters to store for each chain. By default 20, or 50 for small data in the zoo,
-                or fewer if they are large.
-            restarts: Starts to try. For EM by default 4, or 8 for the models of epochs. With `init` it is 1, except
-                for `News`.
-            steps, tol: EM and CVB stop after 100 steps, or 500 for the models of epochs, or when a step changes the
-                objective by less than the fraction 1e-5. `tol=0` runs every step.
-            init: Where to start: a label for each row, or an earlier fit. The zoo also takes labels for each unit, a
-                dict of them by level, "one" cluster, or "all" at random. The models of epochs take a dict of `weights`
-                and `topics`. `News` takes only topics, for EM. Where Gibbs sampling learns the number of clusters,
-                every second chain starts elsewhere, as a check.
-            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
-            checkpoint: A file that keeps the run so far. The same call then goes on where a killed one stopped.
-                Several processes each put their number in its name.
-            devices: Spread the groups, the instances or the transcripts over so many devices, over a list of them, or
-                over "all". By default one is used.
+            chains, warmup, draws: For Gibbs sampling, the number of MCMC chains, and the numbers of warm-up sweeps and
+                of draws in each. By default there are 2 chains, with 200 sweeps and 200 draws. If `draws` is not given
+                and a general-purpose model has not converged, its draws are discarded and twice as many are made, up to
+                1,600, or fewer for large data. `News` takes 40 to 100 sweeps and 100 to 400 draws, fewer for more
+                sentences.
+            keep: The number of draws in each chain whose parameters are stored. By default 20, or 50 for a
+                general-purpose model of small data, or fewer if the parameters are large.
+            restarts: The number of starting points to try. For EM it is 4 by default, or 8 for a temporal model. With
+                `init` it is 1, except for `News`.
+            steps, tol: EM and CVB stop after `steps` steps, or when a step changes the objective by less than the
+                fraction `tol`. By default they are 100, or 500 for a temporal model, and 1e-5. `tol=0` runs every step.
+            init: The starting point: a label for each row of the data, or an earlier fit. A general-purpose model also
+                takes a label for each member of a level, a dict of those by level, "one" to start with one cluster, or
+                "all" to use all clusters at random. A temporal model also takes a dict of `weights` and `topics`.
+                `News` takes only topics, for EM. Where Gibbs sampling learns the number of clusters, every second chain
+                starts elsewhere, as a check on convergence.
+            progress: Whether to show a progress bar, or a function to call with the stage, the steps done and the
+                total.
+            checkpoint: A file in which to save the run as it goes. If the run is killed, the same call continues from
+                there. When several processes share a fit, each adds its number to the file's name. See docs/runs.md.
+            devices: The devices among which to divide the data: a number of JAX devices, a list of them, or "all". By
+                default one is used. See docs/devices.md.
 
         Returns:
             A `Fit`. Print it for a summary, and call its `labels()` for the clusters.

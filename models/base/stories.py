@@ -47,12 +47,13 @@ class StoryModel(Model):
         """Draw transcripts from the prior.
 
         Args:
-            transcripts, sentences, words: How many transcripts, sentences in each, and words in each of those.
-            vocabulary: How many different words there are.
+            transcripts, sentences, words: The numbers of transcripts, of sentences in each transcript, and of words in
+                each sentence.
+            vocabulary: The number of different words.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            The `data`, its true `labels`, and the `parameters` that were drawn.
+            A `Simulation`, with the `data`, its true `labels`, and the `parameters` that were drawn.
         """
         if vars(self)["stories"] is not None:
             raise InputError("a known number of stories is an observation; simulate from replace(stories=None)")
@@ -80,12 +81,13 @@ class StoryModel(Model):
         """Show what the prior implies for transcripts of some size, before any fit.
 
         Args:
-            data: Transcripts whose sizes to use. Without them, there are so many `transcripts` of so many `sentences`.
-            draws: How many to make from the prior.
+            data: Transcripts whose sizes to use. Without them, `transcripts` and `sentences` give the sizes, as for
+                `simulate`.
+            draws: The number of draws from the prior.
             seed: The same seed gives the same result on the same machine.
 
         Returns:
-            A row for each draw: the number of stories, and their mean length.
+            A table with a row for each draw. It has the number of stories, and their mean length.
         """
         if vars(self)["stories"] is not None:
             raise InputError("a known number of stories is an observation; check replace(stories=None)")
@@ -94,11 +96,13 @@ class StoryModel(Model):
         return pd.DataFrame({"stories": stories, "segment_length": len(text.transcript) / stories}).rename_axis("draw")
 
     def kernel(self, data: Any, *, seed: int = 0) -> Sweep:
-        """The Gibbs sweep as a kernel for `numpyro.infer.MCMC`. It draws the sites of `program`.
+        """Return the model's Gibbs sampler as a kernel for `numpyro.infer.MCMC`. See docs/numpyro.md.
+
+        The kernel samples the latent sites of `program`. It is not available with `subtopics` or sentence vectors.
 
         Args:
-            data: As for `fit`. The kernel holds it.
-            seed: For warm-up's search, at whose end every chain begins.
+            data: The data, as for `fit`. The kernel keeps it.
+            seed: The seed of the warm-up that finds the state from which every MCMC chain starts.
         """
         if vars(self)["subtopics"] or (data := self._read(data))._vectors is not None:
             raise InputError("with sub-topics or vectors the sweep sums out some of the program's sites; use fit")

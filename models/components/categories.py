@@ -27,16 +27,19 @@ _NO_AND_YES = ("0", "1")
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Bernoulli(Components):
-    """A datapoint is a vector of independent answers: 0 or 1, false or true, no or yes. Empty cells are missing.
+    """Components for vectors of independent binary values: 0 or 1, false or true, no or yes.
 
-        a component's chance for a column ~ Beta(2 concentration x mean, 2 concentration x (1 - mean))
+    A mixture of these is a latent class model. Empty cells are missing values. See docs/components.md. For each
+    component and column::
 
-    A mixture of these is a latent class model.
+        probability ~ Beta(2 concentration x mean, 2 concentration x (1 - mean))
+        value ~ Bernoulli(probability)
 
     Args:
-        concentration: More keeps the chances nearer their mean. A number fixes it, and a NumPyro distribution learns
-            it. It is 1 by default.
-        mean: The chances' prior mean: one for all columns, or one for each. By default each column's own.
+        concentration: A larger value keeps the probabilities nearer their prior mean. A number fixes it, and a NumPyro
+            distribution learns it. It is 1 by default.
+        mean: The prior mean of the probabilities: one for all columns, or one for each. By default it is each column's
+            mean in the data.
 
     Example:
         >>> import stickzoo as sz

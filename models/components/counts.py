@@ -57,14 +57,18 @@ class _OfCounts(Components):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Poisson(_OfCounts):
-    """A datapoint is a vector of independent counts, such as visits and calls. Empty cells are missing.
+    """Components for vectors of independent counts, such as visits and calls.
 
-        a component's rate for a column ~ Gamma(shape, shape / mean);  count ~ Poisson(rate x exposure)
+    Empty cells are missing values. See docs/components.md. For each component and column::
+
+        rate ~ Gamma(shape, shape / mean)
+        count ~ Poisson(rate x exposure)
 
     Args:
-        shape: More keeps the rates nearer their mean. A number fixes it, and a NumPyro distribution learns it. It is 1
-            by default.
-        mean: The rates' prior mean: one for all columns, or one for each. By default each column's own.
+        shape: A larger value keeps the rates nearer their prior mean. A number fixes it, and a NumPyro distribution
+            learns it. It is 1 by default.
+        mean: The prior mean of the rates: one for all columns, or one for each. By default it is each column's rate in
+            the data.
         exposure: The column, among the data's values, that says how long or how many were observed. It is not
             modelled. By default every row's exposure is 1.
 
@@ -86,16 +90,17 @@ class Poisson(_OfCounts):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NegativeBinomial(_OfCounts):
-    """A datapoint is a vector of independent counts, which may vary more than Poisson's.
+    """Components for vectors of independent counts that are overdispersed, varying more than Poisson counts do.
 
-        count has the mean rate x exposure, and the variance mean x (1 + rate / dispersion)
+    Each column has one dispersion, which all components share. The prior on the rates is conjugate, and approaches that
+    of `Poisson` when the dispersion is large. See docs/components.md. For each component and column::
 
-    Each column has one dispersion for all components. The rates' prior is conjugate, and as for `Poisson` where the
-    dispersion is large. See docs/components.md.
+        mean of a count = rate x exposure
+        variance of a count = its mean x (1 + rate / dispersion)
 
     Args:
-        dispersion: Less lets counts vary more. A number fixes it, and a NumPyro distribution learns it. By default
-            LogNormal(log 10, 1.5), divided by the mean exposure.
+        dispersion: A smaller value lets the counts vary more. A number fixes it, and a NumPyro distribution learns it.
+            By default LogNormal(log 10, 1.5), divided by the mean exposure.
         shape, mean, exposure: As for `Poisson`.
 
     Example:

@@ -24,16 +24,17 @@ from .emission import Components, DrawHyper, Emission, Variable, Variables
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Custom(Components):
-    """Your own family, in the data's own units. Both parts must be differentiable, and NumPyro must be able to sample.
+    """Components of your own family, given as a NumPyro prior and a likelihood in the data's own units.
 
-    The sweep draws the labels, and exact Langevin steps draw the parameters. `stickzoo.geweke` checks the result. A
-    saved fit holds no code, so `stickzoo.load` needs these components again. See docs/components.md.
+    Both must be differentiable, and NumPyro must be able to sample from them. Gibbs sampling draws the labels, and
+    Metropolis-adjusted Langevin steps draw the parameters. `stickzoo.geweke` checks the resulting sampler. A saved fit
+    holds no code, so `stickzoo.load` needs these components again. See docs/guides/component.md and docs/components.md.
 
     Args:
-        prior: Of one component's parameters, which are continuous: a dict of distributions by name, or a function
-            without arguments that calls `numpyro.sample` for each.
-        likelihood: A function that takes those parameters by name, and returns the distribution of one datapoint.
-            Where that has independent values, gaps among them are integrated out.
+        prior: The prior on one component's parameters, which must be continuous. It is a dict of distributions by name,
+            or a function without arguments that calls `numpyro.sample` for each.
+        likelihood: A function that takes those parameters by name, and returns the distribution of one datapoint. If a
+            datapoint's values are independent under it, missing ones are integrated out.
 
     Example:
         >>> import numpyro.distributions as dist

@@ -23,11 +23,11 @@ from .words import WordEmission, vocabulary_of
 
 @dataclass(frozen=True, init=False, eq=False, repr=False)
 class Fixed:
-    """Components that a fit leaves as they are, such as `Fixed(earlier_fit.components())`.
+    """Components that a fit leaves as they are, such as `Fixed(earlier_fit.components())`. See docs/components.md.
 
     Args:
-        components: `Gaussians`, or topics: a row for each, summing to 1. A table's columns are matched to the data's
-            words by name. A plain array needs the data's given vocabulary.
+        components: `Gaussians`, or topics with a row for each that sums to 1. The columns of a table of topics are
+            matched to the data's words by name. A plain array needs data that was given its vocabulary.
 
     Example:
         >>> import stickzoo as sz

@@ -29,29 +29,33 @@ _STATED_SHRINKAGE = 0.1  # beside a spread. Saved fits rely on it.
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Gaussian(Components):
-    """A datapoint is a real vector. In units of (value - center) / scale:
+    """Gaussian components, for datapoints that are real vectors.
 
-        typical ~ Wishart(values + 1) with mean I
-        covariance ~ InverseWishart(degrees, degrees x typical);  mean ~ Normal(0, covariance / shrinkage)
+    By default the prior's scale is itself learnt from the data (Richardson and Green, 1997; Görür and Rasmussen, 2010).
+    See docs/priors.md. For data standardised as (value - center) / scale, the prior is::
 
-    So the prior is learnt from the data (Richardson and Green, 1997; Görür and Rasmussen, 2010). See docs/priors.md.
+        typical ~ Wishart(dimensions + 1), with mean I
+        covariance of a component ~ InverseWishart(degrees, degrees x typical)
+        mean of a component ~ Normal(0, covariance / shrinkage)
+
+    Give `spread`, `shrinkage` or `degrees` a number to fix it, or a NumPyro distribution to learn it under that prior.
 
     Args:
-        covariance: "full", or "diagonal", which gives each value this prior by itself.
-        parts: For the states of a chain: make each a mixture of at most so many Gaussians, such as 4 (Fox et al.,
-            2011). `components()` then gives each state's overall mean and covariance. By default it is one Gaussian.
-        center, scale: One number, or one for each value. By default, the data's means and standard deviations.
-        resolution: The step to which the values were rounded, for all or for each. No cluster is narrower than
-            that. By default it is read from the values that repeat, or with a `spread` it is 0.
-        spread: Give it to state the prior yourself: a covariance then has the mean spread x I. It is a cluster's
-            expected share of the data's variance, such as 0.1.
-        shrinkage: The prior's weight on a mean, in datapoints. Less lets clusters lie further apart. By default
-            Uniform(0, 0.03), or with a `spread` 0.1.
-        degrees: More makes the covariances more alike. By default LogUniform, from twice the dimension, and at
-            least the dimension + 2, to 100 times that. With a `spread` it is that least number. With fewer, in many
-            dimensions, the prior expects covariances that are nearly flat, and clusters fit so badly that they merge.
-
-    A number fixes each of the last three, and a NumPyro distribution learns it.
+        covariance: "full", or "diagonal", which gives each dimension this prior separately.
+        parts: For the states of a Markov chain, make each state a mixture of at most this many Gaussians, such as 4
+            (Fox et al., 2011). `Fit.components` then gives each state's overall mean and covariance. By default a state
+            is one Gaussian.
+        center, scale: One number, or one for each dimension. By default the data's means and standard deviations.
+        resolution: The step to which the values were rounded, for all dimensions or for each. No cluster is narrower
+            than that. By default it is inferred from repeated values, or is 0 if `spread` is given.
+        spread: A cluster's expected share of the data's variance, such as 0.1. Give it to set the prior's scale
+            yourself, so that a covariance has the prior mean spread x I.
+        shrinkage: The weight of the prior on a mean, counted in datapoints. A smaller value lets clusters lie further
+            apart. By default Uniform(0, 0.03), or 0.1 if `spread` is given.
+        degrees: The degrees of freedom. A larger value makes the covariances more alike. By default it is log-uniform
+            from a minimum to 100 times that, or is the minimum if `spread` is given. The minimum is twice the
+            dimension, and at least the dimension + 2. Below it, in many dimensions, the prior expects nearly singular
+            covariances, and clusters fit so badly that they merge.
 
     Example:
         >>> import stickzoo as sz
@@ -89,16 +93,17 @@ class Gaussian(Components):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Autoregressive(Components):
-    """Each step of a sequence is a Gaussian regression on the `order` points before it.
+    """Components under which each step of a sequence is a Gaussian regression on the `order` points before it.
 
-    The prior is that of `Gaussian`, around a random walk, with slopes ~ Normal(0, covariance / lag_shrinkage). Steps
-    are in units of `scale` if that is given, else of their own standard deviation. A point that lacks its lags, at a
-    sequence's start or after a gap, is Normal(center, scale) whatever its label.
+    The prior is that of `Gaussian`, centred on a random walk, with slopes ~ Normal(0, covariance / lag_shrinkage). The
+    steps are measured in units of `scale` if that is given, and otherwise of their own standard deviation. A point
+    whose earlier points are missing, at the start of a sequence or after a gap, is Normal(center, scale) whatever its
+    label. See docs/components.md.
 
     Args:
         order: How many earlier points a step depends on.
         center, scale, resolution, spread, shrinkage, degrees: As for `Gaussian`.
-        lag_shrinkage: More keeps the slopes nearer to those of a random walk.
+        lag_shrinkage: A larger value keeps the slopes nearer to those of a random walk.
 
     Example:
         >>> import stickzoo as sz
@@ -129,12 +134,14 @@ class Autoregressive(Components):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NonconjugateGaussian(Components):
-    """A Gaussian whose mean, standard deviations and correlations have priors of their own, and are drawn by NUTS.
+    """Gaussian components whose means, standard deviations and correlations have separate priors.
+
+    The parameters are sampled by NUTS. See docs/priors.md.
 
     Args:
-        mean, deviation: The prior of each value's, in units of (value - center) / scale. By default Normal(0, 2) and
-            HalfNormal(1).
-        correlation: An LKJ distribution or its concentration. With None the values are independent.
+        mean, deviation: The priors on each dimension's mean and standard deviation, for data standardised as (value -
+            center) / scale. By default Normal(0, 2) and HalfNormal(1).
+        correlation: An LKJ distribution, or its concentration. With None the dimensions are independent.
         center, scale: As for `Gaussian`.
 
     Example:

@@ -12,15 +12,18 @@ from stickzoo.data import InputError
 
 @dataclass(frozen=True, init=False, eq=False)
 class Gaussians:
-    """Under label k, a point is Normal(means[k] + slopes[k] @ earlier points, covariances[k]), in the data's units.
+    """The parameters of Gaussian components, as `Fit.components` returns them and `Fixed` takes them.
 
-    Only autoregressions have slopes. The earlier points are joined end to end, the latest first.
+    They are in the data's units. Only autoregressions have slopes, for which the earlier points are concatenated with
+    the latest first. Under label k::
+
+        point ~ Normal(means[k] + slopes[k] @ earlier points, covariances[k])
 
     Args:
-        means: Labels x values.
-        covariances: Labels x values x values.
-        slopes: Labels x values x (order x values). By default there are none.
-        columns: The values' names, by which a table's columns are matched.
+        means: An array of shape (labels, dimensions).
+        covariances: An array of shape (labels, dimensions, dimensions).
+        slopes: An array of shape (labels, dimensions, order x dimensions). By default there are none.
+        columns: The names of the dimensions, by which a table's columns are matched.
 
     Example:
         >>> import stickzoo as sz

@@ -29,15 +29,16 @@ _OF_NUMBERS = Gaussian, StudentT, Regression, Poisson, NegativeBinomial, Bernoul
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Mixed(Components):
-    """Each column of a table has its own family. This is the default for a table with categories.
+    """Components in which each column of a table has its own family.
 
-    Columns with equal families are modelled together, so Gaussians share a covariance. Otherwise they are independent
-    within a cluster. Gaps are integrated out. See docs/components.md.
+    They are the default for a table with a categorical column. Columns with equal families are modelled together, so
+    Gaussian columns share a covariance matrix. Otherwise columns are independent within a cluster. Missing values are
+    integrated out. See docs/components.md.
 
     Args:
-        columns: Families by a column's name or place: `Gaussian`, `StudentT`, `Regression`, `Poisson`,
-            `NegativeBinomial`, `Bernoulli` or `Categorical`. Of the other columns, those of 0 and 1 or of truth values
-            are `Bernoulli()`, and those of categories `Categorical(1)`. An exposure or a covariate is modelled only if
+        columns: A dict from a column's name or position to its family: `Gaussian`, `StudentT`, `Regression`, `Poisson`,
+            `NegativeBinomial`, `Bernoulli` or `Categorical`. A column that is not named is `Bernoulli()` if it holds 0
+            and 1 or booleans, and `Categorical(1)` if it is categorical. An exposure or a covariate is modelled only if
             it is named here.
         numbers: The family of the remaining columns, `Gaussian()` by default.
 

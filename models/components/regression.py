@@ -25,15 +25,16 @@ from .gaussian_emission import GaussianEmission, deviations
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Regression(Components):
-    """Each cluster is a Gaussian linear regression of the data's other columns on its `covariates`.
+    """Components that are Gaussian linear regressions of the data's other columns on its `covariates`.
 
-    The covariates are not modelled, so a score is of the outcomes given them, and a row that lacks one is left out.
-    The prior is that of `Gaussian`, with slopes ~ Normal(0, covariance / shrinkage) on standardised covariates.
+    The covariates are not modelled, so a held-out score is of the outcomes given the covariates, and a row with a
+    missing covariate is left out. The prior is that of `Gaussian`, with slopes ~ Normal(0, covariance / shrinkage) on
+    standardised covariates. See docs/components.md.
 
     Args:
-        covariates: Columns among the data's values, by name or by place. One of categories gets a slope for each
+        covariates: Columns among the data's values, by name or by position. A categorical column gets a slope for each
             category but its first.
-        center, scale, resolution, spread, shrinkage, degrees: As for `Gaussian`, of the outcomes.
+        center, scale, resolution, spread, shrinkage, degrees: As for `Gaussian`, applied to the outcomes.
 
     Example:
         >>> import numpy as np

@@ -27,9 +27,10 @@ _MIDDLE = 2.56  # a Gaussian's deviations, from its lowest tenth to its highest
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StudentT(Components):
-    """A datapoint is a real vector from a multivariate Student's t, so that outliers neither move nor widen a cluster.
+    """Multivariate Student's t components, for real vectors whose outliers should neither move nor widen a cluster.
 
-    The prior on its location and scale matrix is that of `Gaussian`. `components()` gives those two as `Gaussians`.
+    The prior on the location and the scale matrix is that of `Gaussian`, and `Fit.components` returns those two as
+    `Gaussians`. See docs/components.md.
 
     Args:
         df: The degrees of freedom. Fewer give heavier tails. A number fixes it, and a NumPyro distribution learns it.

@@ -49,12 +49,17 @@ class WordComponents(Components):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Categorical(WordComponents):
-    """A datapoint is a token, and a component is a distribution over words ~ Dirichlet(concentration).
+    """Components for single tokens. Each is a topic: a distribution over words, drawn from Dirichlet(concentration).
+
+    See docs/components.md.
 
     Args:
-        concentration: Each word's pseudo-count. Less gives sharper topics. By default it is learnt under Gamma(1, 10).
-        seeds: Words by the name of a topic. These topics take the first labels, and their prior favours those words.
-        seed_strength: The pseudo-count that a seed adds. By default a tenth of its uses in the data, and at least 1.
+        concentration: Each word's pseudo-count. A smaller value gives sharper topics. By default it is learnt under
+            Gamma(1, 10).
+        seeds: A dict from a topic's name to its seed words. These topics take the first labels, and their priors favour
+            those words.
+        seed_strength: The pseudo-count that is added to a seed word. By default a tenth of its count in the data, and
+            at least 1.
 
     Example:
         >>> import stickzoo as sz
@@ -66,12 +71,17 @@ class Categorical(WordComponents):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Multinomial(WordComponents):
-    """A datapoint is a whole text or count vector, whose tokens share one label. The prior is as in `Categorical`.
+    """Components for whole texts or count vectors, whose tokens all share one label.
+
+    The prior is that of `Categorical`. See docs/components.md.
 
     Args:
-        concentration: Each word's pseudo-count. Less gives sharper topics. By default it is learnt under Gamma(1, 10).
-        seeds: Words by the name of a topic. These topics take the first labels, and their prior favours those words.
-        seed_strength: The pseudo-count that a seed adds. By default a tenth of its uses in the data, and at least 1.
+        concentration: Each word's pseudo-count. A smaller value gives sharper topics. By default it is learnt under
+            Gamma(1, 10).
+        seeds: A dict from a topic's name to its seed words. These topics take the first labels, and their priors favour
+            those words.
+        seed_strength: The pseudo-count that is added to a seed word. By default a tenth of its count in the data, and
+            at least 1.
 
     Example:
         >>> import stickzoo as sz

@@ -18,8 +18,8 @@ class DoS(str):
     """A Degree-of-Sharing string (Mitra, 2015), which says what the groups at each level share. See docs/dos.md.
 
     Args:
-        text: The string, in any letter case and spacing. One that is not coherent is refused, with the rule that it
-            breaks.
+        text: The string, in any letter case and spacing. If it is not coherent, which means that it does not define a
+            model, the error names the rule that it breaks.
 
     Example:
         >>> import stickzoo as sz
@@ -43,13 +43,15 @@ class DoS(str):
         sequential: bool | None = None,
         nonparametric: bool | None = None,
     ) -> list[Self]:
-        """List the coherent strings.
+        """List the coherent strings, which are those that define a model.
 
         Args:
-            levels: 1, 2 or 3. By default all three.
-            like: A pattern, in which * stands for anything and ? for one character, such as "C-F;*;N".
-            sequential: Whether some level is a chain, or none is.
-            nonparametric: Whether every clustered level is NP, or every one is P.
+            levels: The number of levels: 1, 2 or 3. By default all three are listed.
+            like: A pattern, in which `*` stands for anything and `?` for one character, such as `C-F;*;N`.
+            sequential: If true, list only the strings with a Markov chain at some level, and if false, only those with
+                none.
+            nonparametric: If true, list only the strings that learn the number of clusters (NP) at every clustered
+                level, and if false, only those in which it is always given (P).
         """
         if levels not in (None, *range(1, _MOST_LISTED + 1)):
             raise InputError(f"strings are listed for 1 to {_MOST_LISTED} levels, not {levels!r}")
@@ -73,7 +75,7 @@ class DoS(str):
         return explanation(self._parts)
 
     def diagram(self) -> str:
-        """What depends on what, drawn in text."""
+        """Draw the model's dependencies as a text diagram."""
         return diagram(self._parts)
 
     @cached_property

@@ -30,7 +30,7 @@ class Settings:
         return super().__new__(cls)
 
     def replace(self, **changes: Any) -> Self:
-        """A copy, with the settings named in `changes` changed. The original stays as it is."""
+        """Return a copy with the settings named in `changes` changed. The original stays as it is."""
         check_names(type(self).__name__, "setting", changes, _names(self))
         return replace(self, **changes)  # type: ignore[type-var]
 

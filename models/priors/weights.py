@@ -15,11 +15,13 @@ from .settings import Value
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DP(Value):
-    """Weights from a truncated Dirichlet process, for a model's `weights`. The sticks are Beta(1, concentration).
+    """A truncated Dirichlet process prior, for a model's `weights`. See docs/priors.md.
+
+    The weights come from stick-breaking: each cluster takes a Beta(1, concentration) share of what is left.
 
     Args:
-        concentration: More gives more clusters. A number fixes it, and a NumPyro distribution learns it. By default it
-            has the model's prior, which in the zoo is Gamma(2, 1).
+        concentration: A larger value gives more clusters. A number fixes it, and a NumPyro distribution learns it. By
+            default it has the model's own prior, which is Gamma(2, 1) in all but `News`.
 
     Example:
         >>> import numpyro.distributions as dist
@@ -33,12 +35,15 @@ class DP(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PitmanYor(Value):
-    """Truncated sticks, the kth ~ Beta(1 - discount, concentration + k x discount) (Pitman and Yor, 1997).
+    """A truncated Pitman-Yor process prior, for a model's `weights` (Pitman and Yor, 1997). See docs/priors.md.
+
+    The weights come from stick-breaking: cluster k takes a Beta(1 - discount, concentration + k x discount) share of
+    what is left.
 
     Args:
-        concentration: More gives more clusters. By default it has the model's prior, as in `DP`.
-        discount: From 0, which gives `DP`, up to 1. More gives more small clusters. By default it is learnt under
-            Beta(1, 3).
+        concentration: A larger value gives more clusters. By default it has the model's own prior, as in `DP`.
+        discount: From 0, which gives `DP`, up to 1. A larger value gives more small clusters. By default it is learnt
+            under Beta(1, 3).
 
     Example:
         >>> import stickzoo as sz
@@ -57,7 +62,7 @@ class PitmanYor(Value):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Dirichlet(Value):
-    """Dirichlet weights over a given number of clusters, for a model's `weights`.
+    """A Dirichlet prior over a given number of clusters, for a model's `weights`. See docs/priors.md.
 
     Args:
         concentration: Each cluster's pseudo-count: a number, a NumPyro distribution that learns it, or a list with a

@@ -52,10 +52,14 @@ class Posterior(Protocol):
 class Fit:
     """A model fitted to data, as a model's `fit` and `stickzoo.load` return it. Print it for a summary.
 
-    Where a method takes `new` data, that data is labelled or scored by the fit, and changes nothing in it.
+    Where a method takes `new` data, the fit labels or scores that data, and is not changed by it.
+
+    Some methods need a certain kind of model. The temporal models are `TMM`, `MM` and `PLSA`, and the transcript models
+    are `News`, `Chapters` and `Show`. All the others are the general-purpose models, which error messages call "the
+    zoo". A Markov model is a general-purpose one whose labels form a Markov chain, such as `HDPHMM` or `LaDP`.
 
     Attributes:
-        model: The model, with the sizes that the fit chose filled in.
+        model: The model, with any sizes that were chosen during the fit filled in.
         data: The fitted data.
 
     Example:
@@ -77,89 +81,95 @@ class Fit:
         return self.model._POSTERIOR(self._problem, self._draws)
 
     def labels(self, new: Texts | None = None, *, level: int | None = None) -> pd.DataFrame:
-        """Give each row's likeliest cluster.
+        """Give the most probable cluster of each row of the data.
 
         Args:
-            new: Other data, in any form that the model fits. By default the fitted data.
-            level: The level whose units are the rows, where 1 is the datapoints. By default the rows are the input's.
+            new: New data, in any form that the model accepts. By default the fitted data.
+            level: Give one row for each member of this level, where 1 is the datapoints and 2 their groups. By default
+                there is one row for each row of the input.
 
         Returns:
-            The rows in input order: their groups' ids, `label`, any `label_2` and `label_3` of the levels above, and
-                each label's probability.
+            A table in input order. It has the ids of each row's groups, its cluster `label`, the clusters `label_2` and
+            `label_3` of any higher levels, and the posterior probability of each of those labels.
         """
         return with_index_noticed(self._posterior.labels(new, level), self.data if new is None else new)
 
     def assign(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Put the labels beside a table's own columns, row for row, whatever its index.
+        """Add the labels to a table as new columns, matching rows by position whatever the table's index.
 
         Args:
-            frame: The fitted table. If the fit knows its columns' names, it may be any table with those columns.
+            frame: The table that was fitted. If the model was fitted to named columns, it may be any table with those
+                columns.
 
         Returns:
-            A copy, with the labels and their probabilities. Where it has a `label` already, ours is `fitted_label`.
+            A copy of the table with the labels and their probabilities. If it already has a column `label`, the new one
+            is called `fitted_label`.
         """
         return assigned(self, frame)
 
     def segments(self, new: Texts | None = None) -> pd.DataFrame:
-        """List the segments of a sequence model, a row each, in the fitted data or in `new` data."""
+        """List the segments that a sequence model finds in the fitted data or in `new` data, one in each row."""
         return self._posterior.segments(new)
 
     def transitions(self, *, level: int | None = None) -> pd.DataFrame:
-        """For a model with a chain: the share of each label's steps that each label follows, over drawn paths.
+        """Estimate a Markov model's transition matrix, by counting the transitions in paths from the posterior.
 
         Args:
-            level: The chain's level, where 1 is the datapoints. By default the lowest.
+            level: The level of the Markov chain, where 1 is the datapoints. By default the lowest that has one.
 
         Returns:
-            A square table, with a row for each `label` and a column for the `next`. Each row sums to 1.
+            A square table, with a row for each `label` and a column for each `next` label. Each row sums to 1.
         """
         return self._of_the_zoo("transitions").paths(None, level).transitions()
 
     def durations(self, *, level: int | None = None) -> pd.DataFrame:
-        """For a model with a chain: how many steps each label lasts, on average.
+        """Estimate how many steps each state of a Markov model lasts, on average.
 
         Args:
-            level: The chain's level, where 1 is the datapoints. By default the lowest.
+            level: The level of the Markov chain, where 1 is the datapoints. By default the lowest that has one.
 
         Returns:
-            A row for each label: its mean `duration`, that mean's 90% interval, and its number of `runs`.
+            A table with a row for each label. It has the mean `duration`, a 90% interval for that mean, and the number
+            of `runs` of that label.
         """
         return self._of_the_zoo("durations").paths(None, level).durations()
 
     def changes(self, new: Texts | None = None, *, level: int | None = None) -> pd.DataFrame:
-        """For a model with a chain: the probability that each step's label differs from the one before.
+        """Give the probability that each step's label differs from the previous one, under a Markov model.
 
         Args:
-            new: Other data, in any form that the model fits. By default the fitted data.
-            level: The chain's level, where 1 is the datapoints. By default the lowest.
+            new: New data, in any form that the model accepts. By default the fitted data.
+            level: The level of the Markov chain, where 1 is the datapoints. By default the lowest that has one.
 
         Returns:
-            The steps in input order: their groups' ids, and `change`, which is missing where a sequence starts.
+            A table of the steps in input order. It has the ids of their groups, and the probability `change`, which is
+            missing at the start of a sequence.
         """
         return self._of_the_zoo("changes").changes(new, level)
 
     def forecast(self, steps: int, new: Texts | None = None, *, coverage: float = 0.9) -> pd.DataFrame:
-        """For a model with a chain: predict what follows each sequence.
+        """Predict the steps that follow each sequence, under a Markov model.
 
         Args:
-            steps: How far ahead.
-            new: Other sequences to go on from. By default the fitted ones.
-            coverage: Of the predictive intervals.
+            steps: The number of steps to predict.
+            new: New sequences to continue. By default the fitted ones.
+            coverage: The probability that each predictive interval covers.
 
         Returns:
-            A row for each sequence and `step` ahead: its likeliest `label`, each label's probability, and for each
-                column of numbers the `_mean`, `_low` and `_high` of its prediction.
+            A table with a row for each sequence and `step` ahead. It has the most probable `label` and each label's
+            probability. Each numeric column of the data has a predictive mean and interval, in columns that end in
+            `_mean`, `_low` and `_high`.
         """
         if not (isinstance(coverage, Real) and 0 < coverage < 1):
             raise InputError(f"coverage lies between 0 and 1, such as 0.9, not {coverage!r}")
         return self._of_the_zoo("forecast").forecast(new, whole("steps", steps, 1), coverage)
 
     def topics(self, *, whole_words: bool = False) -> pd.DataFrame:
-        """The word distribution of each `label`: clusters x vocabulary, rows summing to 1.
+        """Give each topic's word distribution, as a table of labels by words whose rows sum to 1.
 
         Args:
-            whole_words: Name each column by its word's commonest spelling. By default the names are the stems, by
-                which `Fixed` matches them.
+            whole_words: Name each column by its word's commonest spelling. By default the names are word stems, which
+                is what `Fixed` expects.
         """
         topics = self._posterior.topics()
         return (
@@ -167,93 +177,115 @@ class Fit:
         )
 
     def top_words(self, count: int = 10) -> pd.DataFrame:
-        """Each topic's `count` likeliest words, as they are most often written, with their probabilities."""
+        """List each topic's `count` most probable words, in their commonest spellings, with their probabilities."""
         return top_words(self.topics(), self.data, whole("count", count, 1))
 
     def coherence(self, words: int = 10) -> pd.Series:
-        """For topics of the zoo: whether each one's heaviest words are used together in the fitted documents.
+        """Measure how often each topic's most probable words occur together in the fitted documents.
+
+        It needs a general-purpose model of words, such as `LDA` or `HDP`. See docs/guides/topics.md.
 
         Args:
-            words: How many of each topic's count.
+            words: The number of each topic's words to use.
 
         Returns:
-            By `label`, the mean NPMI of pairs of them in windows of ten words: from -1 for never, through 0 for chance,
-                to 1 for always. Counts keep no order, so there a window is a whole document.
+            For each `label`, the mean normalised pointwise mutual information (NPMI) of pairs of those words, in
+            windows of ten words. It runs from -1 for never together, through 0 for chance, to 1 for always together.
+            Word counts have no order, so for them a window is a whole document.
         """
         return self._of_the_zoo("coherence").coherence(whole("words", words, 2))
 
     def best_documents(self, count: int = 5) -> pd.DataFrame:
-        """For topics of the zoo: the `count` texts that each fills most. A very short one needs a larger share.
+        """List the `count` texts in which each topic has the largest share. A very short text needs a larger share.
+
+        It needs a general-purpose model of words, such as `LDA` or `HDP`.
 
         Returns:
-            By `label`, the best first: each text's ids, the topic's `share` of it, its `words` and its `text`.
+            A table by `label`, with the best text first. It has each text's ids, the topic's `share` of it, its number
+            of `words`, and its `text`.
         """
         return self._of_the_zoo("best_documents").best_documents(whole("count", count, 1))
 
     def shares(self) -> pd.DataFrame:
-        """For a Gibbs fit of the zoo: a row for each group and `label`, with its `share` and a 90% interval.
+        """Estimate each group's share of each cluster. It needs a Gibbs fit of a general-purpose model.
 
-        The interval is for the share behind the group's datapoints, which it takes to be independent.
+        Returns:
+            A table with a row for each group and `label`, with the `share` and its 90% interval. The interval is for
+            the underlying proportion, and treats the group's datapoints as independent draws from it.
         """
         return self._of_the_zoo("shares").shares()
 
     def components(self) -> pd.DataFrame | Gaussians:
-        """What each `label` emits: the topics or the `Gaussians`, which `Fixed` takes, or a table of parameters."""
+        """Give the fitted parameters of each cluster's component. See docs/components.md.
+
+        Returns:
+            The topics for words, `Gaussians` for Gaussian families, and otherwise a table of parameters. Topics and
+            `Gaussians` can be passed to `Fixed`.
+        """
         return self._posterior.components()
 
     def clusters(self) -> pd.DataFrame:
-        """One row per `label` in use: its share of the datapoints, and its key words or its means."""
+        """List the clusters in use, with each `label`'s share of the datapoints, and its key words or its means."""
         return self._posterior.clusters()
 
     def cluster_count(self, *, level: int = 1) -> pd.Series:
-        """For a Gibbs fit of the zoo: the posterior of the number of clusters, of which `clusters` lists the answer's.
+        """Give the posterior of the number of clusters. It needs a Gibbs fit of a general-purpose model.
 
-        A draw's clusters count if they are in the answer, or hold at least 1% of the units and two of them.
+        A cluster of a draw is counted if `clusters()` lists it, or if it has at least two members and at least 1% of
+        all the members of its level. See docs/diagnostics.md.
 
         Args:
-            level: The level that is clustered, where 1 is the datapoints.
+            level: The level whose clusters to count, where 1 is the datapoints.
 
         Returns:
-            Each number's probability.
+            The probability of each number of clusters.
         """
         return self._of_the_zoo("cluster_count").cluster_count(level)
 
     def probabilities(
         self, new: Texts | None = None, *, level: int | None = None, of: int = 1, filtered: bool = False
     ) -> pd.DataFrame:
-        """Give each row's probability of each cluster. For a text these are its topics' shares.
+        """Give each row's posterior probability of each cluster. For a text these are its topic shares.
 
         Args:
-            new: Other data, in any form that the model fits. By default the fitted data.
-            level: The level whose units are the rows, where 1 is the datapoints. By default the rows are the input's.
+            new: New data, in any form that the model accepts. By default the fitted data.
+            level: Give one row for each member of this level, where 1 is the datapoints and 2 their groups. By default
+                there is one row for each row of the input.
             of: The level whose clusters are the columns.
-            filtered: For a sequence model, use only the data up to each point. By default all of it is used.
+            filtered: For a sequence model, condition only on the data up to each point, as in forward filtering. By
+                default the whole sequence is used.
 
         Returns:
-            The rows of `labels`, with a column for each label.
+            A table with the same rows as `labels`, and a column for each label.
         """
         found = self._posterior.probabilities(new, level, of, filtered)
         return with_index_noticed(found, self.data if new is None else new)
 
     def score(self, new: Texts) -> Score:
-        """Hide a fifth of each group in the `new` data, and predict those datapoints from the rest.
+        """Score held-out data: hide a fifth of each group's datapoints in `new`, and predict them from the rest.
+
+        Which datapoints are hidden depends only on the data, so the scores of different models can be compared. The
+        exception is autoregressive components, for which the last fifth of each sequence is hidden. Ungrouped
+        independent points are all scored. See docs/scores.md.
 
         Returns:
-            Their mean log density, in the data's units. Every model hides the same points, so scores can be compared.
+            A `Score`, which is the mean log predictive density of the hidden datapoints, in the data's units. Higher is
+            better.
         """
         return held_out_score(self._posterior, new)
 
     def plot(
         self, groups: Sequence[Any] | None = None, *, kind: str = "clusters", columns: Sequence[str] | None = None
     ) -> "Figure":
-        """Draw the fit.
+        """Plot the fit.
 
         Args:
             groups: The ids of the groups to show. By default the first few.
-            kind: "clusters", or for the zoo "shares" (each group's use of the clusters, with intervals) or "together"
-                (how often two units share a cluster).
-            columns: The values to draw, by name or by place. By default, points of more than two values are projected
-                so that the clusters lie apart, and a sequence shows its first four.
+            kind: "clusters" shows the clusters. A general-purpose model also has "shares", for each group's shares of
+                the clusters with intervals, and "together", for the co-clustering matrix, which shows how often each
+                pair is in the same cluster.
+            columns: The columns of the data to plot, by name or by position. By default, points of more than two
+                dimensions are projected so as to separate the clusters, and a sequence shows its first four columns.
 
         Returns:
             A Matplotlib figure.
@@ -268,51 +300,69 @@ class Fit:
         return other(kind, groups) if other and kind != "clusters" else self._posterior.plot(groups)
 
     def cues(self) -> pd.DataFrame:
-        """For `Chapters` and `Show`: each cue's `weight` on the log odds of a boundary, and its `prior` centre."""
+        """List the weights of the cues, such as a pause or a change of speaker, in a fit of `Chapters` or `Show`.
+
+        Returns:
+            A table with each cue's `weight` on the log odds of a boundary, and the centre of its `prior`.
+        """
         if not hasattr(self._posterior, "cues"):
             raise InputError("cues is for fits of Chapters and Show")
         return self._posterior.cues()
 
     def flows(self) -> pd.DataFrame:
-        """For a fit of epochs: how many instances of each `label` have each `origin`, a label of the epoch before."""
+        """Count the instances that flow between the clusters of consecutive epochs, under a temporal model.
+
+        Returns:
+            A table of how many instances of each `label` have each `origin`, which is a label of the epoch before.
+        """
         return self._of_epochs("flows")._posterior.flows()
 
     def events(self, *, supported_only: bool = True, progress: bool | Report = True) -> pd.DataFrame:
-        """For a fit of epochs: the splits, merges and endings that the data supports. See docs/guides/opinions.md.
+        """List the splits, merges and endings of clusters that the data supports, under a temporal model.
 
-        The first call fits the data 13 times more: 9 with its epochs shuffled, and 4 from other seeds.
+        To tell real events from chance, the first call fits the data 13 more times: 9 with the instances shuffled
+        between epochs, and 4 from other seeds. See docs/guides/opinions.md.
 
         Args:
             supported_only: If false, list every apparent event, with a column that says which are `supported`.
-            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
+            progress: Whether to show a progress bar, or a function to call with the stage, the steps done and the
+                total.
 
         Returns:
-            A row for each: its `kind`, the first `epoch` after it, and the labels and features `before` and `after`.
-                `change` is its size in standard errors, `by_chance` the most that shuffled time gave, and `restarts`
-                the share of other seeds that found it.
+            A table with a row for each event. It has its `kind`, the first `epoch` after it, and the labels and
+            features `before` and `after`. `change` is its size in standard errors, `by_chance` is the largest size in
+            the shuffled fits, and `restarts` is the share of the other seeds that found it.
         """
         table: pd.DataFrame = self._of_epochs("events")._posterior.events(progress)
         return table[table["supported"]].drop(columns="supported").reset_index(drop=True) if supported_only else table
 
     def sensitivity(self, priors: Mapping[str, Any] | None = None, *, progress: bool | Report = True) -> pd.DataFrame:
-        """For the zoo: fit the data again under other priors, and show how the datapoints' clusters change.
+        """Refit a general-purpose model under other priors, and show how the clusters of the datapoints change.
+
+        See docs/guides/settling.md.
 
         Args:
-            priors: By a name of your own: a dict of the model's settings to change, or a whole model of the same
-                kind. By default four to eight, to either side of the fit's priors on weights and components.
-            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
+            priors: A dict from names of your choice to alternatives. Each is a dict of settings to change, or a whole
+                model of the same kind. By default there are four to eight, on either side of the fit's own priors on
+                the weights and the components.
+            progress: Whether to show a progress bar, or a function to call with the stage, the steps done and the
+                total.
 
         Returns:
-            A row for this fit and one for each prior: the number of `clusters` with its 90% interval, the
-                `adjusted_rand` index with this fit's labels, and the `verdict` on convergence.
+            A table with a row for this fit and one for each alternative. It has the number of `clusters` with its 90%
+            interval, the `adjusted_rand` index against this fit's labels, and the `verdict` on convergence.
         """
         self._of_the_zoo("sensitivity")
         return refitted(self, priors, progress)
 
     def measures(self, polarity: Mapping[str, float] | None = None) -> pd.DataFrame:
-        """For TMM, MM and PLSA: each cluster's co-occurrence level, unsmoothness and homogeneity. Take their `mean()`.
+        """Give each cluster's co-occurrence level, unsmoothness and homogeneity, under a temporal model.
 
-        `polarity` gives features their signs, unless `read_epochs` was given that column.
+        The table's `mean()` summarises the whole fit. See docs/measures.md.
+
+        Args:
+            polarity: The sign of each feature, positive for and negative against, which homogeneity needs. Leave it out
+                if `read_epochs` was given a column of polarity.
         """
         return self._of_epochs("measures")._posterior.measures(polarity)
 
@@ -325,10 +375,10 @@ class Fit:
         tol: float | None = None,
         progress: bool | Report = True,
     ) -> "Fit":
-        """For a fit of epochs: add later ones. Of the old epochs, TMM refits only the last.
+        """Add later epochs to an EM fit of a temporal model. Of the old epochs, TMM refits only the last.
 
         Args:
-            new: The later data, in the form of the fitted data.
+            new: The later data, in the same form as the fitted data.
             restarts, steps, tol, progress: As for the model's `fit`.
 
         Returns:
@@ -360,20 +410,21 @@ class Fit:
         return self
 
     def summary(self) -> Summary:
-        """The model, what was found, and whether the chains can be trusted."""
+        """Summarise the model, what it found, and whether its MCMC chains converged. See docs/diagnostics.md."""
         if hasattr(self._posterior, "summary"):  # it has no chains to judge
             return self._posterior.summary(self.model._name)
         heading = f"{self.model._printed(self._problem.resolved)}\n{self.data}"
         return summarised(heading, self._problem, self._draws, self._posterior)
 
     def resume(self, draws: int = 100, *, progress: bool | Report = True) -> "Fit":
-        """Go on sampling, with the draws that an unbroken run would have made.
+        """Continue Gibbs sampling. The new draws are those that an uninterrupted run would have made.
 
-        If several processes made the fit, each must call this on its own part. See docs/devices.md.
+        If several processes shared the fit, each must call this on its own part. See docs/devices.md.
 
         Args:
-            draws: How many more to make in each chain.
-            progress: Show a bar, or call this function with the stage, the steps done and the steps in all.
+            draws: The number of further draws in each MCMC chain.
+            progress: Whether to show a progress bar, or a function to call with the stage, the steps done and the
+                total.
 
         Returns:
             A new fit with the old draws and the new.
@@ -389,11 +440,12 @@ class Fit:
         return replace(self, _draws=self._draws.extended(later))._announced()
 
     def to_arviz(self) -> Any:
-        """The draws with named dimensions: a DataTree for ArviZ 1, or InferenceData for ArviZ 0.
+        """Export the draws with named dimensions, as a `DataTree` for ArviZ 1 or `InferenceData` for ArviZ 0.
 
-        A Gibbs fit also has the groups `aligned_draws` and `log_likelihood`, unless it is of TMM, MM or PLSA. One of
-        the zoo has `posterior_predictive` too, and if it is small, its components in `posterior`. For those, the first
-        call makes again the draws that the fit did not keep. See docs/scores.md.
+        A Gibbs fit of any but a temporal model also has the groups `log_likelihood` and `aligned_draws`, in which label
+        switching is undone. A general-purpose model adds `posterior_predictive` and, if the fit is small, its
+        components in `posterior`. A fit stores the parameters of only some draws, so for those models the first call
+        samples the others again. See docs/scores.md.
         """
         draws = self._draws
         groups: dict[str, Group] = getattr(self._posterior, "for_arviz", dict)() if draws.method == "gibbs" else {}
@@ -402,7 +454,10 @@ class Fit:
         return with_groups(schema.to_tree(self.model, self._problem, draws), groups)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write one netCDF file at `path`, which `stickzoo.load` and ArviZ open. It includes the data."""
+        """Save the fit and its data in one netCDF file at `path`, which `stickzoo.load` and ArviZ can open.
+
+        See docs/files.md.
+        """
         schema.write(schema.to_tree(self.model, self._problem, self._draws), Path(path))
 
     @property

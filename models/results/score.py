@@ -14,9 +14,11 @@ from stickzoo.data import InputError, View
 class Score(float):
     """What `Fit.score` returns: a float, the mean log predictive density of the hidden datapoints. Higher is better.
 
+    See docs/scores.md.
+
     Attributes:
-        points: A row for each hidden datapoint, with its `log_density`.
-        unseen: How many tokens were dropped, since the fit never saw their words.
+        points: A table with a row for each hidden datapoint, with its `log_density`.
+        unseen: The number of tokens that were left out because their words are not in the fitted data.
 
     Example:
         >>> import stickzoo as sz

@@ -12,9 +12,9 @@ class Simulation(NamedTuple):
     """What a model's `simulate` returns.
 
     Attributes:
-        data: The draw, ready for `fit`.
-        labels: The truth, in the columns of `Fit.labels`.
-        parameters: The other draws, by the names of the program's sites.
+        data: The simulated data, ready for `fit`.
+        labels: The true labels, in the same columns as `Fit.labels`.
+        parameters: The other values that were drawn, by the names of their sites in the NumPyro program.
 
     Example:
         >>> import stickzoo as sz

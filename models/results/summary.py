@@ -16,13 +16,14 @@ from ..problems.problem import Problem
 
 @dataclass(frozen=True, repr=False)
 class Summary:
-    """What `Fit.summary` returns. Print it, or show it in a notebook.
+    """What `Fit.summary` returns. Print it, or show it in a notebook. See docs/diagnostics.md.
 
     Attributes:
-        table: A row for each quantity that does not depend on the labels' order, with R-hat and ESS for Gibbs sampling.
-        verdict: Whether the chains can be trusted, in words.
-        stability: For the zoo, by `label`: how alike the chains found that cluster or topic, from 0 to 1. From 0.8
-            it counts as stable.
+        table: A row for each quantity that label switching does not affect. A Gibbs fit has its R-hat and its effective
+            sample size (ESS).
+        verdict: Whether the MCMC chains have converged, in words.
+        stability: For a Gibbs fit of a general-purpose model, how well the chains agree on each cluster or topic, by
+            `label`. It runs from 0 to 1, and 0.8 or more counts as stable.
 
     Example:
         >>> import stickzoo as sz

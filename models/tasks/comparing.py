@@ -36,8 +36,9 @@ Entry = tuple[Any, dict[str, Any]]  # a model, and the options of its fit
 class Comparison(pd.DataFrame):
     """What `compare` returns: a DataFrame with one row for each model, best first.
 
-    Its columns are `model`, `score`, the `difference` from the best, the paired `standard_error` of that, the
-    `clusters` in use, `seconds`, and the `verdict` on convergence. A difference within two errors is not evidence.
+    Its columns are the `model`, its held-out `score`, the `difference` from the best score, the paired `standard_error`
+    of that difference, the number of `clusters` in use, the `seconds` that fitting took, and the `verdict` on
+    convergence. A difference of less than two standard errors is not evidence that one model is better.
 
     Attributes:
         fits: Each model's fit to the first fold's training data, by name.
@@ -54,25 +55,29 @@ class Comparison(pd.DataFrame):
     fits: dict[str, Fit]
 
     def plot(self) -> "Figure":
-        """Draw each model's difference from the best, with its error, as a Matplotlib figure."""
+        """Plot each model's difference from the best, with its standard error, as a Matplotlib figure."""
         return stacked([differences(self)])
 
 
 def compare(
     models: Mapping[str, Any] | Iterable[Any], data: Any, *, folds: int | None = None, seed: int = 0, **options: Any
 ) -> Comparison:
-    """Fit each model to four fifths of the outermost groups, and score all on the same points of the rest.
+    """Rank models by how well they predict held-out data.
+
+    Each model is fitted to four fifths of the outermost groups, and all are scored on the same datapoints of the
+    remaining groups. See docs/guides/compare.md and docs/scores.md.
 
     Args:
-        models: A dict by name, or a list. Each is a model, a model's name, a DoS string, or a pair of one of those and
-            a dict of options for its fit.
-        data: As for a model's `fit`.
-        folds: Hold out every group once, in this many folds. By default there is one split.
-        seed: For the split and the fits.
-        options: For every model's fit, where its method takes them.
+        models: A list of models, or a dict of them by name. Each is a model, a model's name, a Degree-of-Sharing
+            string, or a pair of one of those and a dict of options for its fit.
+        data: The data, as for a model's `fit`.
+        folds: The number of folds for cross-validation, in which every group is held out once. By default there is one
+            split.
+        seed: The seed of the split and of the fits.
+        options: Options of `fit`, which go to every model whose method takes them.
 
     Returns:
-        A `Comparison`: a table with the best model first.
+        A `Comparison`, which is a table with the best model first.
 
     Example:
         >>> import numpy as np

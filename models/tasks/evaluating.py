@@ -23,17 +23,21 @@ Stories = dict[str, pd.DataFrame]  # each transcript's sentences
 
 
 def evaluate(found: Any, known: Any, *, language: str = "en", encoding: str = "utf-8") -> pd.DataFrame:
-    """Score found stories against known ones, beside the baselines that need no model.
+    """Score a segmentation against the true stories, beside two baselines that need no model.
+
+    One baseline makes no cuts, and the other cuts evenly into the true number of stories. See docs/measures.md.
 
     Args:
-        found: What `segment` returned, a `Fit`, a table of sentences with the column `story`, or a file of that.
-        known: The same sentences with their true stories, in any form that `teach` takes. Files of chapters alone will
-            do, if `found` has each sentence's time.
-        language, encoding: By which files are read and split into sentences.
+        found: The segmentation to score: what `segment` returned, a `Fit`, a table of sentences with the column
+            `story`, or a file that holds such a table.
+        known: The same sentences with their true stories, in any form that `teach` takes. Chapter files alone are
+            enough if `found` has each sentence's time.
+        language, encoding: The language by which files are split into sentences, and their text encoding.
 
     Returns:
-        The rows `found`, `no cuts` and `even cuts`, with `Pk` and `WD`, for which lower is better, the `F1` of
-            boundaries within a sentence, and the numbers of `stories` found and `known`.
+        A table with the rows `found`, `no cuts` and `even cuts`. `Pk` and `WD` (WindowDiff) are error rates, so lower
+        is better. `F1` scores the boundaries, allowing each to be one sentence off. `stories` and `known` are the
+        numbers of stories found and true.
 
     Example:
         >>> import pandas as pd

@@ -33,22 +33,23 @@ _MOST_ENTRIES = 8  # of a component's parameter, that are each followed
 
 
 def geweke(model: Any, data: Any, *, sweeps: int = 400, seed: int = 0) -> pd.DataFrame:
-    """Check that a model's sampler draws from its posterior, as one should for `Custom` components (Geweke, 2004).
+    """Test that a model's sampler draws from its posterior (Geweke, 2004). Use it to check `Custom` components.
 
-    Each of 32 chains makes a sweep, draws new data given the result, and so on. If the sampler is right, the chains'
-    draws follow the prior. Vague priors and many points make them too slow to tell.
+    Each of 32 MCMC chains alternates between a Gibbs sweep and drawing new data given the result. If the sampler is
+    correct, the chains' draws follow the prior. With vague priors or many points, the chains mix too slowly to tell.
+    See docs/guides/component.md.
 
     Args:
-        model: One of the zoo.
-        data: About ten points, and at most 100. Only their groups, columns, gaps and covariates matter, and the scale
-            that they give to priors which follow the data. Values count as not rounded.
-        sweeps: In each chain.
+        model: A general-purpose model, which is any but `News`, `Chapters`, `Show`, `TMM`, `MM` and `PLSA`.
+        data: About ten points, and at most 100. They supply only the groups, columns, missing values and covariates,
+            and the scale of any priors that are scaled to the data. The values are treated as not rounded.
+        sweeps: The number of sweeps in each chain.
         seed: The same seed gives the same result on the same machine.
 
     Returns:
-        A row for each statistic: the `z` score of its chains against the prior, their `effective_draws`, and a
-            `verdict` of "ok", "biased", or "stuck" for too few of those. A right sampler is called biased once in
-            a thousand tests.
+        A table with a row for each test statistic. It has the `z` score of the chains against the prior, their
+        `effective_draws`, and a `verdict` of "ok", "biased", or "stuck" if there are too few effective draws. A correct
+        sampler is called biased once in a thousand tests.
 
     Example:
         >>> import numpyro.distributions as dist
