@@ -63,7 +63,7 @@ app.command("read")(_cli_transcripts.read_files)
 
 @app.command()
 def track(
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Tables of who said what, and when.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Tables of who said what, and when.")],
     clusters: Annotated[int, typer.Option(metavar="K", help="The number of clusters in each epoch.")],
     time: Annotated[str | None, typer.Option(metavar="COLUMN", help="The column of dates.")] = None,
     author: Annotated[
@@ -173,7 +173,7 @@ def models() -> None:
 @app.command()
 def dos(
     string: Annotated[
-        str | None, typer.Argument(metavar="[STRING]", help="A Degree-of-Sharing string in quotes, or a model's name.")
+        str | None, typer.Argument(metavar="STRING", help="A Degree-of-Sharing string in quotes, or a model's name.")
     ] = None,
     levels: Annotated[int | None, typer.Option(metavar="N", help="List only strings of 1, 2 or 3 levels.")] = None,
     like: Annotated[
@@ -228,7 +228,7 @@ def fit(
         ),
     ],
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Tables, or transcripts if no option names a column.")
+        list[Path], typer.Argument(metavar="FILE", help="Tables, or transcripts if no option names a column.")
     ],
     groups: Groups = None,
     order: Order = None,
@@ -280,7 +280,7 @@ def fit(
 @app.command()
 def compare(
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="Tables, or transcripts if no option names a column.")
+        list[Path], typer.Argument(metavar="FILE", help="Tables, or transcripts if no option names a column.")
     ],
     models: Annotated[
         str,
@@ -346,7 +346,7 @@ app.command()(_cli_label.label)
 @app.command()
 def score(
     fit: Saved,
-    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Held-out data.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE", help="Held-out data.")],
     groups: Groups = None,
     order: Order = None,
     values: Values = None,

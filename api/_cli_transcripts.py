@@ -128,7 +128,7 @@ def teach(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...", help="Tables with a 'story' column, or timed transcripts beside their chapter files."
+            metavar="FILE", help="Tables with a 'story' column, or timed transcripts beside their chapter files."
         ),
     ],
     save: Annotated[Path | None, typer.Option(help="Save the fit to a .nc file, for `stickzoo label`.")] = None,
@@ -169,7 +169,7 @@ def evaluate(
     known: Annotated[
         list[Path],
         typer.Argument(
-            metavar="KNOWN...", help="The true stories: a table with a 'story' column, or files or folders of chapters."
+            metavar="KNOWN", help="The true stories: a table with a 'story' column, or files or folders of chapters."
         ),
     ],
     language: Language = "en",

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Files = Annotated[
     list[Path] | None,
     typer.Argument(
-        metavar="[FILE]...",
+        metavar="FILE",
         show_default=False,
         help="Transcripts: text, captions, .docx, speech-to-text JSON, tables with a 'text' column, or folders.",
     ),

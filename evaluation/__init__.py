@@ -1,7 +1,7 @@
 """Measures, the convergence verdict and plots. The measures are public; the rest serves the other rooms."""
 
 from .coherence import npmi
-from .convergence import FEWEST_DRAWS, MOST_R_HAT, diagnose, rough, unmixed, verdict
+from .convergence import FEWEST_DRAWS, MOST_R_HAT, diagnose, more_draws, rough, unmixed, verdict
 from .doubt import co_clustering, differences, share_intervals
 from .flows import event_sentences, events, flow_diagram, lineage_colours
 from .measures import Matches, aligned_segments, half_mean_length, matched_boundaries, pk, s_score, window_diff
@@ -33,6 +33,7 @@ __all__ = [
     "keyword_bars",
     "lineage_colours",
     "matched_boundaries",
+    "more_draws",
     "npmi",
     "pk",
     "ribbon",

@@ -52,12 +52,17 @@ def rough(table: pd.DataFrame) -> list[str]:
     return list(table.index[table["ess"] < FEWEST_EFFECTIVE])
 
 
+def more_draws(draws: int) -> str:
+    """How to make five times as many. `resume` returns a new fit, and no command calls it."""
+    return f"make more draws: fit = fit.resume({4 * draws}), or on the command line --set draws={5 * draws}"
+
+
 def verdict(table: pd.DataFrame, draws: int, shared_start: bool = False) -> str:
     """The table of `diagnose` in plain words. Chains with a `shared_start` would agree in any mode."""
     if draws < FEWEST_DRAWS:
         return f"Too short to judge: {draws} draws a chain. Make at least {FEWEST_DRAWS}."
     if apart := unmixed(table):
-        return f"Not settled: R-hat is over {MOST_R_HAT} for {', '.join(apart)}. Resume the fit for more draws."
+        return f"Not settled: R-hat is over {MOST_R_HAT} for {', '.join(apart)}. For those, {more_draws(draws)}."
     if shared_start:
         return (
             "Not checked: the draws are steady, but all come from one start, so a better answer would go unseen. "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from jaxtyping import Float
 
-from stickzoo.evaluation import FEWEST_DRAWS, MOST_R_HAT, adjusted_rand, diagnose, rough, unmixed, verdict
+from stickzoo.evaluation import FEWEST_DRAWS, MOST_R_HAT, adjusted_rand, diagnose, more_draws, rough, unmixed, verdict
 from stickzoo.inference.engines.hierarchical import is_topic_model, named
 
 from ..summary import interval, scalar_traces
@@ -72,7 +72,7 @@ class Settling:
             return (
                 f"R-hat is over {MOST_R_HAT} for {', '.join(apart)}. "
                 + "The chains agree on the clusters, so the labels can be used. " * bool(self._votes)
-                + f"For those quantities, fit.resume({4 * self.averages.draws.shape[1]}) makes more draws"
+                + f"For those quantities, {more_draws(self.averages.draws.shape[1])}"
             )
         return None
 
