@@ -31,6 +31,18 @@ def chapter_files(sources: Sequence[Path], encoding: str) -> list[Path]:
     return [path for path in dict.fromkeys(candidates) if path.is_file() and holds_chapters(path, encoding)]
 
 
+def notice_sparse_transcripts(files: Sequence[Path], transcripts: Sequence[Path]) -> None:
+    """Sparse captions look like chapters. Name any that are all that stands beside a file named as chapters."""
+    named = [path for path in files if is_named_as_chapters(path)]
+    alone = [path for path in named if not any(are_side_by_side(transcript, path) for transcript in transcripts)]
+    for path in files:
+        if path not in named and any(are_side_by_side(path, chapters) for chapters in alone):
+            notify(
+                f"{path} has too few words a minute for speech, so it is taken for chapters; "
+                "if it is a transcript, rename it to end in .srt"
+            )
+
+
 def without_chapters(paths: Sequence[Path], encoding: str) -> list[Path]:
     """Files of chapters beside their transcripts are no transcripts themselves."""
     dropped = {path for kin in namesakes(paths) for path in _chapters_among(kin, encoding)}

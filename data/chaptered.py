@@ -10,7 +10,7 @@ import pandas as pd
 
 from . import sentence_tables
 from .chapter_files import Chapter
-from .chapter_pairs import chapter_files, file_stems, paired
+from .chapter_pairs import chapter_files, file_stems, notice_sparse_transcripts, paired
 from .durations import sentence_at
 from .errors import InputError, notify
 from .grouped import Grouped
@@ -69,6 +69,7 @@ def stories_at(rows: pd.DataFrame, chapters: Sequence[Chapter]) -> np.ndarray:
 def _from_files(sources: Sequence[Path], language: str, encoding: str) -> pd.DataFrame:
     files = chapter_files(sources, encoding)
     transcripts = [path for path in list_files(sources, SUFFIXES) if path not in files]
+    notice_sparse_transcripts(files, transcripts)
     if not transcripts:
         raise InputError("there are no transcripts among the files" + ", only chapters" * bool(files))
     found = readings(transcripts, language, encoding, optional=["story"], are_named=False)

@@ -244,7 +244,8 @@ class Grouped:
         columns = {"groups": names, "values": measured or None, "text": text, "order": order}
         if measured:
             named = {name: coded(table[name], declared) for name in measured if holds_categories(table[name], declared)}
-            numbers = iter(columns_of_numbers(table[name] for name in measured if name not in named))
+            numeric = (table[name] for name in measured if name not in named)
+            numbers = iter(columns_of_numbers(numeric, may_be_categories=True))
             points = np.column_stack([named[name][0] if name in named else next(numbers) for name in measured])
             for row, column in np.argwhere(np.isinf(points))[:1]:
                 where = f"{frame.index.name or 'row'} {frame.index[row]}"

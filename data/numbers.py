@@ -26,6 +26,7 @@ _SPELLINGS = {".": _spelling(".", ","), ",": _spelling(",", ".")}
 _AS_PYTHON = {
     decimal: str.maketrans(decimal, ".", f"{thousands} '\u2019") for decimal, thousands in ((".", ","), (",", "."))
 }
+_AS_CATEGORIES = ". If the column holds categories, name it in --categories, or in categories= of Grouped.from_frame"
 
 
 def numbers(cells: pd.Series, usual: str = ".", whole: bool = False) -> Float[np.ndarray, " row"]:
@@ -34,15 +35,17 @@ def numbers(cells: pd.Series, usual: str = ".", whole: bool = False) -> Float[np
 
 
 def columns_of_numbers(
-    columns: Iterable[pd.Series], usual: str = ".", whole: bool = False
+    columns: Iterable[pd.Series], usual: str = ".", whole: bool = False, may_be_categories: bool = False
 ) -> list[Float[np.ndarray, " row"]]:
     """Columns of one table. One that holds only the likes of 1.234 takes the decimal mark that the others show.
 
     Args:
         usual: The decimal mark that files of this kind have. Failing other evidence, it is taken as decimal.
         whole: The numbers are counts, so nothing is taken for granted about 1.000.
+        may_be_categories: The user could have named a column as categories, which the complaint about text then says.
     """
-    typed = [cells if _is_numeric(cells) else _Spelt(cells) for cells in columns]
+    advice = "; write a bare number there, or leave the cell empty" + _AS_CATEGORIES * may_be_categories
+    typed = [cells if _is_numeric(cells) else _Spelt(cells, advice) for cells in columns]
     shown = {column.marks[0] for column in typed if isinstance(column, _Spelt) and len(column.marks) == 1}
     return [
         column.read(shown, usual, whole)
@@ -70,7 +73,7 @@ def seconds(cells: pd.Series, usual: str = ".") -> Float[np.ndarray, " row"]:
 class _Spelt:
     """A column of text, and the decimal marks under which all of it can be read."""
 
-    def __init__(self, cells: pd.Series) -> None:
+    def __init__(self, cells: pd.Series, advice: str) -> None:
         # Cells that are numbers already have no spelling to doubt.
         self.cells = cells
         given = cells.tolist()
@@ -84,7 +87,8 @@ class _Spelt:
         }
         if neither := refused["."] & refused[","]:
             infinite = regex.fullmatch(r"[+-]?(?:inf(?:inity)?|∞)", self.plain[min(neither)])
-            raise _complaint(cells, min(neither), "which is infinite" if infinite else "which is not a number")
+            cause = "which is infinite" if infinite else "which is not a number"
+            raise _complaint(cells, min(neither), cause + advice)
         self.marks = [mark for mark, rows in refused.items() if not rows]
         if not self.marks:
             odd = min(refused.values(), key=self._count)

@@ -52,7 +52,7 @@ def read_columns(
             if order and order not in measured:
                 table[order] = sequence(table[order], found.decimal)
             numeric = [name for name in measured if categories is None or not holds_categories(table[name], declared)]
-            read = columns_of_numbers((table[name] for name in numeric), found.decimal, whole)
+            read = columns_of_numbers((table[name] for name in numeric), found.decimal, whole, categories is not None)
             for name, values in zip(numeric, read, strict=True):
                 table[name] = values
                 if np.isnan(values).all():

@@ -10,7 +10,7 @@ from exports import Said, arrow, numbered, short
 
 from stickzoo.data import EXAMPLE
 
-SECONDS = 20  # of a sentence, so that a bulletin lasts long enough for the limits that the guides set
+SECONDS = 10  # of a sentence, so that a bulletin lasts long enough for the limits that the guides set
 
 
 def write_episode(folder, name, bulletin):

@@ -255,6 +255,7 @@ class HierarchicalModel(Model):
             are_counts = data.vocabulary is None and bool(((data.values >= 0) & (data.values % 1 == 0)).all())
             advice = ", or if each row holds a text's word counts, read it with Grouped.from_counts" * are_counts
             advice = ", or its column of text, in Grouped.from_frame" if data._categories else advice
+            advice += "; for a single sequence, give every row the same group" * bool(structure.layers[0].dynamics)
             raise InputError(
                 f"{name} needs {groups + 1} levels, {nesting}, but the data has {data.levels - point}; "
                 f"name its groups{advice}"

@@ -207,6 +207,16 @@ def test_times_as_typed(typed, seconds):
     assert typed_seconds(typed) == seconds
 
 
+def test_sparse_captions_beside_their_chapters_are_named_and_read_once_renamed():
+    slow = NEW.assign(start=20 * NEW["start"], end=20 * NEW["end"])
+    write_captions(slow, captions := Path("slow.vtt"))
+    write_chapters(slow, Path("slow.chapters.txt"))
+    with pytest.warns(sz.Notice, match=r"slow.vtt has too few words.*\.srt"), pytest.raises(sz.InputError):
+        sz.teach(captions)
+    taught = sz.teach(captions.rename("slow.srt"))
+    assert len(taught.data.texts()) == len(slow)
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

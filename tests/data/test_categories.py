@@ -53,6 +53,15 @@ def test_numbers_with_a_slip_or_a_unit_are_refused_and_not_taken_for_categories(
         sz.Grouped.from_frame(pd.DataFrame({"x": cells}), values=["x"])
 
 
+def test_bands_that_look_like_numbers_are_read_as_the_message_advises(tmp_path):
+    table = pd.DataFrame({"age": ["<25", "25-29", "30-35", ">35"] * 3})
+    table.to_csv(path := tmp_path / "ages.csv", index=False)
+    for read, source in ((sz.Grouped.from_frame, table), (sz.read, path)):
+        with pytest.raises(sz.InputError, match=r"'<25'.*name it in --categories"):
+            read(source, values=["age"])
+        assert len(set(read(source, values=["age"], categories=["age"]).values[:, 0])) == 4
+
+
 def test_names_are_refused_unless_they_are_declared():
     table = pd.DataFrame({"name": [f"pupil {chr(97 + i)}" for i in range(20)], "children": ["1", "2", "3+", "2"] * 5})
     with pytest.raises(sz.InputError, match=r"'name' has 20 different texts.*categories"):

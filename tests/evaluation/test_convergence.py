@@ -22,6 +22,12 @@ def test_the_verdict(trace, opening):
     assert verdict(diagnose({"x": trace}), trace.shape[1]).startswith(opening)
 
 
+def test_both_ways_to_more_draws_end_with_as_many():
+    assert verdict(diagnose({"x": NOISE + np.arange(4)[:, None]}), 500).endswith(
+        "fit = fit.resume(2000), or on the command line --set draws=2500."
+    )
+
+
 def test_repeating_draws_adds_no_effective_ones():
     table = diagnose({"repeated": np.repeat(NOISE, 10, axis=1)})
     assert table.loc["repeated", "ess"] == pytest.approx(NOISE.size, rel=0.25)

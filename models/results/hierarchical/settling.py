@@ -140,7 +140,9 @@ class Settling:
         """For chains whose partitions differ."""
         is_stable = self.stability >= _STABLE
         if not is_stable.any():
-            return "Take the labels as one answer of several, or try fewer columns or simpler components"
+            is_text = self.averages.problem.view.data.vocabulary is not None
+            simpler = "fewer clusters or more text" if is_text else "fewer columns or simpler components"
+            return f"Take the labels as one answer of several, or try {simpler}"
         report = "Report the labels with their probabilities" if is_stable.all() else "Report only the stable clusters"
         return f"{report}, and see with fit.sensitivity() whether they outlast other priors"
 
