@@ -7,6 +7,11 @@ from planted_zoo import pick
 import stickzoo as sz
 
 
+def test_the_summary_counts_topics_and_not_the_documents_hidden_distributions():
+    fit = sz.STM(5).fit(sz.example(), chains=1, warmup=5, draws=5)
+    assert [name for name in fit.summary().table.index if name.startswith("clusters")] == ["clusters"]
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_stm_finds_a_rare_topic_that_the_hdp_misses(seed):

@@ -38,7 +38,7 @@ class Settling:
         """The numbers of clusters are of the kept draws alone, which are too few to diagnose."""
         averages = self.averages
         rows = {}
-        for level in averages.problem.structure.clustered:
+        for level in averages.problem.structure.reported:
             name = named("clusters", level)
             counts = averages.counts(level) if level in averages.alignments else averages.draws.traces[name]
             rows[name] = (counts.mean(), *interval(counts), np.nan, np.nan)
@@ -64,8 +64,9 @@ class Settling:
                 f"{self._stable('topics')} Fit again with a longer warm-up, such as warmup=1000, or with restarts=3"
             )
         if self._disagreements:
+            clusters = "clusters" + " of datapoints" * (len(self._votes) > 1)  # stability is of the first level alone
             return (
-                f"the chains found different clusters ({', '.join(self._disagreements)}). {self._stable('clusters')} "
+                f"the chains found different clusters ({', '.join(self._disagreements)}). {self._stable(clusters)} "
                 f"{self._source}More draws seldom change that. {self._advice}"
             )
         if apart := unmixed(self.table):
