@@ -146,7 +146,9 @@ def prepare_jax(device: str | None) -> None:
     if device == "cpu":
         jax.config.update("jax_platforms", "cpu")
     elif device == "gpu" and jax.default_backend() != "gpu":
-        raise InputError("JAX finds no GPU; for an NVIDIA card, install stickzoo[cuda] or stickzoo[cuda12]")
+        raise InputError(
+            "JAX finds no GPU; for an NVIDIA card, pip install 'jax[cuda13]', or for older ones 'jax[cuda12]'"
+        )
 
 
 def named_columns(groups: str | None, order: str | None, values: str | None, text: str | None) -> dict[str, Any]:

@@ -71,7 +71,8 @@ def _from_files(sources: Sequence[Path], language: str, encoding: str) -> pd.Dat
     transcripts = [path for path in list_files(sources, SUFFIXES) if path not in files]
     notice_sparse_transcripts(files, transcripts)
     if not transcripts:
-        raise InputError("there are no transcripts among the files" + ", only chapters" * bool(files))
+        advice = ", only chapters; name the transcripts, or for `evaluate` a result that --out wrote"
+        raise InputError("there are no transcripts among the files" + advice * bool(files))
     found = readings(transcripts, language, encoding, optional=["story"], are_named=False)
     homes: dict[Any, Path | None] = {}
     for path, _, table in found:

@@ -255,6 +255,10 @@ class Grouped:
                 columns["categories"] = list(named)
                 data = replace(data, _categories={str(name): own[1] for name, own in named.items()})
             return replace(data, _columns=columns, _has_own_index=has_own_index(frame))
+        if table[text].map(pd.api.types.is_list_like).any():
+            raise InputError(
+                f"column {text!r} holds lists; join each into a text, or give the lists to `fit` as they are"
+            )
         data = cls.from_texts(
             ["" if pd.isna(cell) else str(cell) for cell in table[text]],
             {name: table[name] for name in names},

@@ -42,7 +42,7 @@ def read_text(path: Path, encoding: str) -> str:
 def read_lines(path: Path, encoding: str) -> Iterator[str]:
     if advice := _UNREAD.get(path.suffix.lower()):
         raise InputError(f"{path.suffix} files are not read; {advice}")
-    advice = "save it as that, or name its encoding, such as cp1252 or utf-16"
+    advice = "save it as that, or if all the files are alike, name their encoding, such as cp1252 or utf-16"
     try:
         with path.open(encoding=encoding) as file:
             for number, line in enumerate(file, 1):

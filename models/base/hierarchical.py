@@ -18,6 +18,7 @@ from ..components.custom import Custom
 from ..components.fixed import Fixed
 from ..components.gaussian import Autoregressive, Gaussian, NonconjugateGaussian
 from ..components.mixed import Mixed
+from ..components.rounding import has_few_rows
 from ..components.words import Categorical, Multinomial
 from ..priors.defaults import DEFAULTS, Defaults
 from ..priors.masks import Allowed
@@ -131,7 +132,7 @@ class HierarchicalModel(Model):
                 f"{type(components).__name__} components are drawn by gradient steps, so they need method='gibbs'"
             )
         if vars(self)["components"] is None and isinstance(components, Gaussian):
-            _notice_answers(View(data, (0,)))
+            _notice_discrete(View(data, (0,)))
         if mesh.spans_processes:
             # Each process would fuse by its own points, and so number the clusters in its own way.
             unfused = {"fuse": False} if "fuse" in vars(self) else {}
@@ -264,7 +265,7 @@ class HierarchicalModel(Model):
         return View(data, (*[point] * self._POINT_LEVELS, *range(first, first + groups)), restarts)
 
 
-def _notice_answers(view: View) -> None:
+def _notice_discrete(view: View) -> None:
     """A Gaussian can be as narrow as it likes on such a column, which then decides the clusters."""
     values = view.data.values
     is_answer = (
@@ -277,3 +278,14 @@ def _notice_answers(view: View) -> None:
             f"the column(s) {listed} hold only 0 and 1, and as Gaussian values they may take over the clusters; "
             f"pass components=sz.{family}(), or on the command line --set components='{family}()'"
         )
+    elif _are_few_counts(values):
+        notify(
+            "the values are a few different whole numbers, so each may become a Gaussian cluster of no width. If they "
+            "are counts, pass components=sz.Poisson(), and if they are rounded, sz.Gaussian(resolution=1); "
+            "on the command line, --set components='Poisson()'"
+        )
+
+
+def _are_few_counts(values: np.ndarray) -> bool:
+    given = values[~np.isnan(values)]
+    return bool((given % 1 == 0).all()) and has_few_rows(values) and 1 < len(np.unique(given)) <= len(values) / 3

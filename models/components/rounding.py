@@ -16,11 +16,20 @@ _OF_DEPENDENT = 0.03  # in scales
 
 def resolutions(values: Values, scale: Vector) -> Vector:
     """Each column's usual step between values, if many repeat. One that follows from others gets a coarse one too."""
-    some = values[:: -(-len(values) // _SAMPLE)]
+    some = _sample(values)
     least = scale * np.where(_follows_from_others(some), _OF_DEPENDENT, _FINEST)
-    if len(np.unique(np.nan_to_num(some), axis=0)) <= _FEW_ROWS:
+    if has_few_rows(values):
         return least
     return np.maximum([_step(column[~np.isnan(column)]) for column in some.T], least)
+
+
+def has_few_rows(values: Values) -> bool:
+    """Whether so few rows differ that they are taken as exact, and not as rounded."""
+    return len(np.unique(np.nan_to_num(_sample(values)), axis=0)) <= _FEW_ROWS
+
+
+def _sample(values: Values) -> Values:
+    return values[:: -(-len(values) // _SAMPLE)]
 
 
 def _step(column: Float[np.ndarray, " point"]) -> float:

@@ -110,6 +110,6 @@ def breach_notices(starts: list[Bool[np.ndarray, " sentence"]], limits: list[Lim
     broken = sum(map(_breaches, starts, limits))
     message = (
         f"{broken} {'story is' if broken == 1 else 'stories are'} outside the limits on length, since no cut keeps "
-        "them all; widen the limits, or ask for less of the number and the places of the boundaries"
+        "them all; widen the limits, or leave out any given number of stories, known boundaries or cutting at turns"
     )
     return [message] * bool(broken)

@@ -170,4 +170,4 @@ def test_models_are_compared():
 
 @pytest.mark.skipif(jax.default_backend() == "gpu", reason="there is one")
 def test_a_gpu_that_is_not_there_is_named():
-    assert "install stickzoo[cuda]" in run("fit dpmm points.csv --values x,y --device GPU", status=2)
+    assert "pip install 'jax[cuda13]'" in run("fit dpmm points.csv --values x,y --device GPU", status=2)

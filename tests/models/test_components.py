@@ -180,6 +180,26 @@ def test_models_that_score_other_columns_are_not_compared():
         sz.compare(models, TABLE[["dose", "response"]])
 
 
+COUNTS = np.random.default_rng(0).poisson(np.repeat([5, 1], 56))[:, None]
+
+
+def test_a_few_whole_numbers_get_a_notice_and_a_path_that_agrees_with_their_labels():
+    with pytest.warns(sz.Notice, match=r"few different whole numbers.*sz.Poisson\(\)"):
+        fit = sz.HDPHMM().fit(COUNTS, draws=200)
+    labels = fit.labels()
+    assert labels["label"].nunique() > 5  # one for each value
+    assert (labels["path"] == labels["label"]).all()
+    assert np.isfinite(fit.components().covariances).all()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("components", [sz.Poisson(), sz.Gaussian(resolution=1)], ids=["counts", "rounded"])
+def test_the_advice_on_whole_numbers_finds_the_change_of_rate(components):
+    runs = sz.HDPHMM(components=components).fit(COUNTS).segments()
+    assert len(runs) == 2
+    assert abs(runs["first"][1] - 56) <= 3
+
+
 def test_columns_of_0_and_1_get_a_notice_that_names_their_family():
     numbers = sz.Grouped.from_frame(TABLE.astype({"smokes": int}), values=["height", "smokes"])
     with pytest.warns(sz.Notice, match=r"smokes hold only 0 and 1.*sz.Mixed\(\)"):

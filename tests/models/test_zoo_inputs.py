@@ -37,6 +37,7 @@ TOPICS = sz.Fixed(pd.DataFrame([[0.5, 0.5], [0.9, 0.1]], columns=["goat", "bank"
         (lambda: sz.Gaussians([[0, 0]], [[[1, 2], [2, 1]]]), "positive definite"),
         (lambda: sz.DPMM().replace(clusters=3), "no setting 'clusters'"),
         (lambda: sz.HDP().fit(REALS), "HDP needs 2 levels"),
+        (lambda: sz.Grouped.from_frame(pd.DataFrame({"text": [["a", "b"]]})), "holds lists; join each"),
         (lambda: sz.LaDP().fit(REALS), "give every row the same group"),
         (lambda: sz.MLCHDP().fit(GROUPED), "MLCHDP needs 3 levels"),
         (lambda: sz.HDPHMM().fit([10**12, 3]), "word id 1000000000000 is out of range"),

@@ -61,7 +61,7 @@ def of_teaching(name: str, problem: ChapterProblem, draws: Draws) -> Summary:
     judged = (
         "Teaching helps" if gain > 0.03 else "Teaching does not help yet" if gain < -0.03 else "Teaching changes little"
     )
-    verdict = f"{judged} here. For Pk and WD lower is better. F1 counts boundaries that are within a sentence."
+    verdict = f"{judged} here, by F1, which counts boundaries within a sentence. For Pk and WD lower is better."
     return Summary(table, verdict, "\n".join([*lines, "", "Each transcript, when it is left out of the teaching:"]))
 
 

@@ -186,15 +186,17 @@ class Averages:
         if 0 in self.alignments and (
             not is_conjugate(mixture, problem.target.hyper) or self.draws.is_partial or self.is_vast or not is_sampled
         ):
-            return ordered._replace(
-                **{
-                    name: problem.emission.mean_of(name, self.aligned(name)[self.agreeing])
-                    for name in ordered._fields
-                    if name in self.draws.thinned
-                }
-            )
+            return self._means_of_draws(ordered)
         shares = np.pad(self.fitted[0], ((0, len(data.observed) - len(self.fitted[0])), (0, 0)))
-        return predict.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
+        means = predict.mean_components(mixture, data, Parameters(self._scalars, {}, ordered), shares)
+        # A cluster of equal values has no width, and rounding may then leave its covariance without a root.
+        has_failed = any(np.isnan(x).any() for x in jax.tree.leaves(means))
+        return self._means_of_draws(ordered) if has_failed and 0 in self.alignments else means
+
+    def _means_of_draws(self, like: Any) -> Any:
+        kept = [name for name in like._fields if name in self.draws.thinned]
+        mean_of = self.problem.emission.mean_of
+        return like._replace(**{name: mean_of(name, self.aligned(name)[self.agreeing]) for name in kept})
 
     @property
     def kept(self) -> int:

@@ -128,7 +128,8 @@ class Settling:
         if is_stable.empty:
             return ""
         if is_stable.all():
-            return f"All {things} are stable across the chains." * (len(self._votes) == 1)
+            overlap = " They overlap, so the likeliest labels differ." * (not self._is_of_topics)
+            return f"All {things} are stable across the chains.{overlap}" * (len(self._votes) == 1)
         if not is_stable.any():
             return f"None of the {things} is stable across the chains."
         return (

@@ -173,7 +173,8 @@ class StoryPosterior:
         by_chain = draws.means["category_probability"]
         if (apart := np.ptp(by_chain, axis=0).sum(1).mean() / 2) > 0.1:
             found.append(
-                f"the chains disagree on the category of {apart:.0%} of sentences; more transcripts would help"
+                f"the chains disagree on the category of {apart:.0%} of sentences; "
+                "give more transcripts or fewer categories, and check that they always come in one order"
             )
         if diagnose({"stories": draws.traces["stories"]})["r_hat"].iloc[0] > 1.3:
             found.append("the chains disagree on the number of stories; more draws would help")
