@@ -18,7 +18,7 @@ from .vectors import folded, greatest, rows_at
 
 _FEW = 10_000  # elements
 _LARGE = 50_000
-_MOST_UNROLLED = 128  # labels; more would compile slowly
+MOST_UNROLLED = 128  # labels; more would compile slowly
 
 
 def log_gamma(key: PRNGKeyArray, concentration: Float[Array, "*shape"]) -> Float[Array, "*shape"]:
@@ -120,7 +120,7 @@ def pick(quantile: Float[Array, "*rows"], weights: Float[Array, "*rows k"]) -> I
 
 def pick_unrolled(quantile: Float[Array, " row"], weights: Float[Array, "row k"]) -> Float[Array, " row"]:
     """As `pick`, in one fused loop, which is faster still. The labels are floats, so that they can be kept `apart`."""
-    if weights.shape[1] > _MOST_UNROLLED:
+    if weights.shape[1] > MOST_UNROLLED:
         return pick(quantile, weights).astype(float)
     *partial, total = accumulate(jnp.unstack(weights, axis=1))
     return sum((below < quantile * total for below in partial), jnp.zeros(len(total)))

@@ -1,10 +1,12 @@
 """Numbers that break naive code, for every model that takes real values."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from planted import assert_same_partition
 
 import stickzoo as sz
+from stickzoo.inference.primitives.draws import MOST_UNROLLED
 
 pytestmark = pytest.mark.filterwarnings("ignore::stickzoo.Notice")
 STEP = np.arange(240)
@@ -103,6 +105,15 @@ def test_a_tiny_concentration(name):
 @pytest.mark.parametrize("shape", [(1, 2), (5, 12)], ids=["one point", "more values than points"])
 def test_very_few_points(name, shape):
     assert len(fitted(name, np.random.default_rng(0).normal(size=shape))) == shape[0]
+
+
+def test_a_chain_of_more_states_than_a_draw_unrolls():
+    states, step = MOST_UNROLLED + 8, np.arange(3000)
+    words = step // 10 % states
+    own_word = pd.DataFrame(np.eye(states) + 1e-6, columns=list(map(str, range(states))))
+    model = sz.HDPHMM(components=sz.Fixed(own_word.div(own_word.sum(axis=1), axis=0)))
+    fit = model.fit(sz.Grouped.from_arrays(words, [step // 100]), chains=1, warmup=50, draws=2)
+    assert (fit.labels()["label"] == words).all()
 
 
 @pytest.mark.slow

@@ -19,7 +19,7 @@ from jaxtyping import Array, Bool, Float, Int
 
 from ...primitives import blocks
 from ...primitives.devices import as_one_if_ours
-from ...primitives.draws import pick_unrolled
+from ...primitives.draws import MOST_UNROLLED, pick_unrolled
 from ...primitives.evidence import Evidence
 from ...primitives.scatters import taken
 from .independent import FLOOR, GRADIENT_FLOOR, given
@@ -119,7 +119,9 @@ class Chain:
             joint = blocks.backward(retreat, states, inputs)
         else:
             anything = jnp.zeros(beliefs.shape[1], int)
-            joint = _scanned(lambda later, now: (retreat(later, now),) * 2, anything, inputs, reverse=True)
+            # Among more labels, a draw needs a matrix product, which one kernel cannot hold.
+            scanned = _scanned if max(self._sizes) <= MOST_UNROLLED else _outputs
+            joint = scanned(lambda later, now: (retreat(later, now),) * 2, anything, inputs, reverse=True)
         path = by_level(self._by_unit(joint))
         drawn = {m: jnp.zeros(nesting.size(m), int).at[nesting.ancestor(low, m)].max(path[m]) for m in self.levels}
         return drawn, self._by_unit(log_evidence)
@@ -281,9 +283,13 @@ class Chain:
         return self.nesting.steps[self.levels.start].by_unit(arrays)
 
 
+def _outputs(step: blocks.Scan, first: Any, inputs: Any, reverse: bool = False) -> Any:
+    return lax.scan(step, first, inputs, reverse=reverse)[1]
+
+
 def _scanned(step: blocks.Scan, first: Any, inputs: Any, reverse: bool = False) -> Any:
     """A scan's outputs. A step is too small to repay a launch for each operation, so a CPU runs it as one kernel."""
-    return as_one_if_ours(lambda: lax.scan(step, first, inputs, reverse=reverse)[1])
+    return as_one_if_ours(lambda: _outputs(step, first, inputs, reverse))
 
 
 def _spread(flags: Bool[Array, " lane"], like: Array) -> Bool[Array, "lane ..."]:
