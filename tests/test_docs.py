@@ -19,8 +19,8 @@ PAGES = {
 }
 # A `python` block goes on from the page's earlier ones. A `py` block is part of a program for several processes.
 BLOCKS = {page: re.findall(r"^```(python|py|sh)\n(.*?)^```", text, re.S | re.M) for page, text in PAGES.items()}
-# These install, download, or need corpora that are not ours to ship.
-NOT_RUN = ("pip install ", "make ", "curl ", "python benchmarks/")
+# These install, download, start a server, or need corpora that are not ours to ship.
+NOT_RUN = ("pip install ", "make ", "curl ", "jupyter lab ", "python benchmarks/")
 
 
 def commands(code):
